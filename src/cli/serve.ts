@@ -19,6 +19,8 @@ async function serve(flags: Partial<Record<OptionName, string>>): Promise<void> 
   const config = readConfig(flags, process.env);
   // With memory to spare, V8 lets garbage reach four times the live heap, and each dead object may pin a body.
   setFlagsFromString("--heap-growing-percent=70");
+  // A burst would teach V8 that events live long, and it would then make them where only a full collection frees them.
+  setFlagsFromString("--no-allocation-site-pretenuring");
   const log = await createLog(config);
   // Loaded here, so that the commands that only talk to a server start quickly.
   const { startGateway } = await import("../gateway/gateway.ts");

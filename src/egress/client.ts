@@ -1,3 +1,4 @@
+import { Bag } from "../runtime/bag.ts";
 import type { EgressAllow } from "./allow.ts";
 import { type Dial, dialDirect, ignore, startTls, trustedRoots } from "./dial.ts";
 import { type EgressRequest, type EgressResult, Exchange } from "./exchange.ts";
@@ -29,8 +30,9 @@ export class EgressClient {
   /** By workspace name, then origin. */
   readonly #pools = new Map<string, Map<string, Pool>>();
   readonly #lookUps = new Map<string, Set<Exchange>>();
-  /** Grouped by signal, so that a signal has one listener however many requests share it. */
-  readonly #running = new Map<AbortSignal | undefined, Set<Exchange>>();
+  readonly #running = new Bag<{ exchange: Exchange; signal: AbortSignal | undefined }>();
+  /** A signal gets one listener for its life, however many requests share it. */
+  readonly #watched = new WeakSet<AbortSignal>();
   readonly #sweeper: NodeJS.Timeout;
   #closed = false;
 
@@ -61,16 +63,12 @@ export class EgressClient {
     if (request.path[0] !== "/") return Promise.resolve({ kind: "failed", message: 'the path must start with "/"' });
 
     return new Promise((resolve) => {
-      const group = this.#groupFor(signal);
       const exchange = new Exchange(request, pool, (result) => {
-        group.delete(exchange);
-        if (signal && group.size === 0) {
-          this.#running.delete(signal);
-          signal.removeEventListener("abort", this.#onAbort);
-        }
+        this.#running.remove(slot);
         resolve(result);
       });
-      group.add(exchange);
+      const slot = this.#running.add({ exchange, signal });
+      if (signal && !this.#watched.has(signal)) this.#watch(signal);
       if (pool.target.isAddress) exchange.sendTo([pool.target.host]);
       else this.#lookUpFor(exchange, pool.target);
     });
@@ -93,7 +91,7 @@ export class EgressClient {
 
   /** Ends every request under way. The client stays usable. */
   abortAll(): void {
-    for (const group of this.#running.values()) for (const exchange of group) exchange.stop(ABORTED);
+    for (const { exchange } of this.#running.items()) exchange.stop(ABORTED);
   }
 
   /** Ends every request under way, closes every connection, and fails later requests. */
@@ -117,19 +115,16 @@ export class EgressClient {
     return pool;
   }
 
-  #groupFor(signal: AbortSignal | undefined): Set<Exchange> {
-    let group = this.#running.get(signal);
-    if (!group) {
-      group = new Set();
-      this.#running.set(signal, group);
-      signal?.addEventListener("abort", this.#onAbort);
-    }
-    return group;
+  #watch(signal: AbortSignal): void {
+    this.#watched.add(signal);
+    signal.addEventListener(
+      "abort",
+      () => {
+        for (const running of this.#running.items()) if (running.signal === signal) running.exchange.stop(ABORTED);
+      },
+      { once: true },
+    );
   }
-
-  readonly #onAbort = (event: Event): void => {
-    for (const exchange of this.#running.get(event.target as AbortSignal) ?? []) exchange.stop(ABORTED);
-  };
 
   /** No answer is kept, but requests that need a name at the same moment share one look-up. */
   #lookUpFor(exchange: Exchange, target: Target): void {

@@ -1,16 +1,17 @@
 import { messageOf } from "../../runtime/log.ts";
-import { createStore, isBatch, runCalls, type Store } from "../store.ts";
+import { type Call, createStore, isBatch, runCalls, type Store } from "../store.ts";
+import { WorkerThread } from "../worker-thread.ts";
 import { Connections } from "./connections.ts";
 import { leaseCalls } from "./leases.ts";
 import { noticeCalls } from "./notices.ts";
 import { prepareDatabase, usesFsync } from "./prepare.ts";
-import { ScanThread } from "./scan-thread.ts";
 import { PostgresSession } from "./session.ts";
 import { describeDatabase } from "./url.ts";
+import type { LinkLost } from "./worker.ts";
 
 export async function openPostgresStore(url: string): Promise<Store> {
-  const scans = new ScanThread(url);
-  const connections = new Connections(url, (silentMs) => scans.dropSilent(silentMs));
+  const scans = new WorkerThread<Call[], LinkLost>("#postgres-worker", { workerData: url });
+  const connections = new Connections(url, (silentMs) => scans.tell({ silentMs }));
   try {
     await connections.transact("upgrade", prepareDatabase);
   } catch (error) {

@@ -3,13 +3,14 @@ import { join } from "node:path";
 import { coalesce } from "../../runtime/coalesce.ts";
 import { messageOf } from "../../runtime/log.ts";
 import { createStore, type Store } from "../store.ts";
+import { WorkerThread } from "../worker-thread.ts";
 import { requireBinding } from "./binding.ts";
 import { lockDirectory } from "./directory-lock.ts";
 import { DiskSpace } from "./disk-space.ts";
-import { SqliteThread } from "./thread.ts";
+import type { Job, WorkerSettings } from "./worker.ts";
 
 export const DATABASE_FILE = "hookhold.db";
-const COMMITS_PER_CHECKPOINT = 64;
+const COMMITS_PER_CHECKPOINT = 256;
 
 /** `adviceIfInUse` ends the message for a directory that another process holds. */
 export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): Promise<Store> {
@@ -17,11 +18,7 @@ export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): 
   const path = join(dataDir, DATABASE_FILE);
   const unlock = takeDirectory(dataDir, path, adviceIfInUse);
 
-  const threads = {
-    write: new SqliteThread({ path, writer: true }),
-    read: new SqliteThread({ path, writer: false }),
-    scan: new SqliteThread({ path, writer: false }),
-  };
+  const threads = { write: newThread(path, true), read: newThread(path, false), scan: newThread(path, false) };
   const disk = new DiskSpace(dataDir);
   const checkpoint = coalesce(async () => void (await threads.scan.run("checkpoint")));
   let commits = 0;
@@ -50,6 +47,14 @@ export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): 
     throw new Error(`${path}: ${messageOf(error)}`);
   }
   return store;
+}
+
+function newThread(path: string, writer: boolean): WorkerThread<Job> {
+  return new WorkerThread("#sqlite-worker", {
+    workerData: { path, writer } satisfies WorkerSettings,
+    // Rows die young. By default each thread would keep 48 MB for them.
+    resourceLimits: { maxYoungGenerationSizeMb: 6 },
+  });
 }
 
 function takeDirectory(dataDir: string, path: string, adviceIfInUse?: string): () => void {

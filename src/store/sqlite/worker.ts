@@ -2,9 +2,18 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import Database from "better-sqlite3";
 import { migrate } from "../migrations/index.ts";
-import { runCalls } from "../store.ts";
+import { type Call, runCalls } from "../store.ts";
+import type { WorkerReply, WorkerRequest } from "../worker-thread.ts";
 import { SqliteSession } from "./session.ts";
-import type { WorkerReply, WorkerRequest, WorkerSettings } from "./thread.ts";
+
+export interface WorkerSettings {
+  path: string;
+  writer: boolean;
+}
+export type Job = Call[] | "checkpoint";
+
+/** Faults of the disk or the file, as opposed to faults of one row. */
+const UNAVAILABLE = /^SQLITE_(FULL|IOERR|BUSY|LOCKED|CANTOPEN|NOMEM|READONLY|PROTOCOL)/;
 
 const { path, writer } = workerData as WorkerSettings;
 const port = parentPort as MessagePort;
@@ -38,21 +47,26 @@ async function open(): Promise<SqliteSession> {
   return opened;
 }
 
-async function serve(request: WorkerRequest): Promise<void> {
+async function serve(request: WorkerRequest<Job>): Promise<void> {
   if (request === "close") {
     database?.close();
     return port.close();
   }
+  const { id, job } = request;
   let reply: WorkerReply;
   try {
     session ??= await open();
     const current = session;
-    if (request === "checkpoint") database?.pragma("wal_checkpoint(passive)");
-    const calls = request === "checkpoint" ? [] : request;
-    reply = { results: await current.transaction(writer ? "immediate" : "deferred", () => runCalls(current, calls)) };
+    if (job === "checkpoint") database?.pragma("wal_checkpoint(passive)");
+    const calls = job === "checkpoint" ? [] : job;
+    reply = {
+      id,
+      results: await current.transaction(writer ? "immediate" : "deferred", () => runCalls(current, calls)),
+    };
   } catch (error) {
-    const { message, code } = error as NodeJS.ErrnoException;
-    reply = { error: { message, code } };
+    const { message, code = "" } = error as NodeJS.ErrnoException;
+    const unavailable = UNAVAILABLE.test(code);
+    reply = { id, message: unavailable ? `SQLite: ${message}` : message, unavailable };
   }
   // A transferred body is not copied, and one that the reply does not hold is freed at once.
   port.postMessage(reply, session?.takeLargeBodies());
@@ -60,6 +74,6 @@ async function serve(request: WorkerRequest): Promise<void> {
 
 // Queries are asynchronous only in form, but two must still never share the connection's transaction.
 let turn = Promise.resolve();
-port.on("message", (request: WorkerRequest) => {
+port.on("message", (request: WorkerRequest<Job>) => {
   turn = turn.then(() => serve(request));
 });

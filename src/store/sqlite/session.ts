@@ -1,18 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Database, Statement } from "better-sqlite3";
-import { Kysely, type RawBuilder, SqliteDialect, sql } from "kysely";
-import { distinct, getOrCreate } from "../../model/collections.ts";
+import type { Database } from "better-sqlite3";
+import { Kysely, type RawBuilder, sql } from "kysely";
+import { distinct } from "../../model/collections.ts";
 import { PRIMARY_KEYS, type Schema, type Table } from "../schema.ts";
 import type { Session } from "../session.ts";
+import { Dialect } from "./dialect.ts";
+import { type Prepared, type Row, Statements } from "./statements.ts";
 
-type Row = Record<string, unknown>;
-
-const MAX_CACHED_STATEMENTS = 1000;
 /** Free pages up to this many are kept, because new events would soon ask for them again. */
 const SPARE_PAGES = 4096;
 const LARGE_BODY_BYTES = 1024 * 1024;
 const CUT_LOG_WITHIN_MS = 5000;
 const PAGES_RECLAIMED_AT_ONCE = 512;
+
+const ROWS_PER_INSERT = 8;
 
 const quote = (name: string): string => `"${name}"`;
 
@@ -21,15 +22,15 @@ export class SqliteSession implements Session {
   readonly dialect = "sqlite";
   readonly db: Kysely<Schema>;
   readonly #database: Database;
-  readonly #statements = new Map<string, Statement>();
-  readonly #columnNames = new WeakMap<Statement, string[]>();
+  readonly #statements: Statements;
   readonly #largeBodies: ArrayBuffer[] = [];
   #scrubbing = false;
 
   constructor(database: Database) {
     this.#database = database;
-    const cached = { prepare: (text: string) => this.#prepare(text, () => text), close: () => database.close() };
-    this.db = new Kysely<Schema>({ dialect: new SqliteDialect({ database: cached }) });
+    this.#statements = new Statements(database);
+    const cached = { prepare: (text: string) => this.#statements.prepare(text), close: () => database.close() };
+    this.db = new Kysely<Schema>({ dialect: new Dialect({ database: cached }) });
   }
 
   async transaction<Result>(mode: "deferred" | "immediate", work: () => Promise<Result>): Promise<Result> {
@@ -50,23 +51,14 @@ export class SqliteSession implements Session {
     ids: readonly string[],
     columns?: readonly C[],
   ): Promise<Map<string, Pick<Schema[T], C>>> {
-    const statement = this.#prepare(
+    const statement = this.#statements.prepare(
       `get ${table} ${columns}`,
       () => `select ${columns?.map(quote).join() ?? "*"} from ${quote(table)} where id = ?`,
     );
-    // The driver builds an object from fresh strings for each row, which costs more than finding the row.
-    const names = getOrCreate(this.#columnNames, statement, () =>
-      statement
-        .raw()
-        .columns()
-        .map(({ name }) => name),
-    );
     const rows = new Map<string, Pick<Schema[T], C>>();
     for (const id of ids) {
-      const values = statement.get(id) as unknown[] | undefined;
-      if (!values) continue;
-      const row: Row = {};
-      for (let at = 0; at < names.length; at++) row[names[at] as string] = values[at];
+      const row = statement.get(id);
+      if (!row) continue;
       this.#noteBody(row);
       rows.set(id, row as Pick<Schema[T], C>);
     }
@@ -95,7 +87,7 @@ export class SqliteSession implements Session {
     if (!rows[0]) return;
     const keys: string[] = PRIMARY_KEYS[table];
     const changed = Object.keys(rows[0]).filter((column) => !keys.includes(column));
-    const statement = this.#prepare(`update ${table} ${changed}`, () => {
+    const statement = this.#statements.prepare(`update ${table} ${changed}`, () => {
       const assign = (column: string): string => `${quote(column)} = ?`;
       return `update ${quote(table)} set ${changed.map(assign).join()} where ${keys.map(assign).join(" and ")}`;
     });
@@ -139,26 +131,37 @@ export class SqliteSession implements Session {
   #insert(verb: string, table: Table, rows: readonly object[], merge?: (quotedColumn: string) => string): void {
     if (!rows[0]) return;
     const columns = Object.keys(rows[0]);
-    const statement = this.#prepare(`${verb} ${table} ${columns}`, () => {
-      const insert = `insert into ${quote(table)} (${columns.map(quote).join()}) values (${columns.map(() => "?")})`;
+    const textFor = (count: number): string => {
+      const values = Array(count).fill(`(${columns.map(() => "?")})`);
+      // Any error rolls the transaction back, so SQLite need not keep the means to undo one statement.
+      const insert = `insert or fail into ${quote(table)} (${columns.map(quote).join()}) values ${values}`;
       if (!merge) return insert;
       const keys: string[] = PRIMARY_KEYS[table];
       const merged = columns.filter((column) => !keys.includes(column)).map((column) => merge(quote(column)));
       return `${insert} on conflict (${keys.map(quote).join()}) do update set ${merged.join()}`;
-    });
-    runEach(statement, columns, rows);
+    };
+    const key = `${verb} ${table} ${columns}`;
+    const singles = rows.length % ROWS_PER_INSERT;
+    const run = (count: number, some: readonly object[]): void =>
+      runEach(
+        this.#statements.prepare(`${key} ${count}`, () => textFor(count)),
+        columns,
+        some,
+        count,
+      );
+    if (rows.length > singles) run(ROWS_PER_INSERT, rows.slice(0, rows.length - singles));
+    if (singles > 0) run(1, rows.slice(-singles));
   }
 
   #execute(text: string): void {
-    this.#prepare(text, () => text).run();
-  }
-
-  #prepare(key: string, textOf: () => string): Statement {
-    if (this.#statements.size > MAX_CACHED_STATEMENTS) this.#statements.clear();
-    return getOrCreate(this.#statements, key, () => this.#database.prepare(textOf()));
+    this.#statements.prepare(text).run([]);
   }
 }
 
-function runEach(statement: Statement, columns: string[], rows: readonly object[]): void {
-  for (const row of rows) statement.run(...columns.map((column) => (row as Row)[column]));
+function runEach(statement: Prepared, columns: string[], rows: readonly object[], rowsAtOnce = 1): void {
+  const values: unknown[] = [];
+  for (const row of rows) {
+    for (const column of columns) values.push((row as Row)[column]);
+    if (values.length === columns.length * rowsAtOnce) statement.run(values.splice(0));
+  }
 }

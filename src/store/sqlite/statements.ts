@@ -1,0 +1,58 @@
+import type { Database, RunResult, Statement } from "better-sqlite3";
+import { getOrCreate } from "../../model/collections.ts";
+
+export type Row = Record<string, unknown>;
+
+const MAX_CACHED = 1000;
+
+/** A connection's prepared statements. */
+export class Statements {
+  readonly #database: Database;
+  readonly #cached = new Map<string, Prepared>();
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** `key` is the text, unless `textOf` spares working that out each time. */
+  prepare(key: string, textOf: () => string = () => key): Prepared {
+    if (this.#cached.size > MAX_CACHED) this.#cached.clear();
+    return getOrCreate(this.#cached, key, () => new Prepared(this.#database.prepare(textOf())));
+  }
+}
+
+/** Builds its own rows. The driver would build each from fresh strings, which costs more than finding it. */
+export class Prepared {
+  readonly reader: boolean;
+  readonly #statement: Statement<unknown[], unknown[]>;
+  readonly #names: string[];
+
+  constructor(statement: Statement<unknown[], unknown>) {
+    this.reader = statement.reader;
+    this.#statement = (this.reader ? statement.raw() : statement) as Statement<unknown[], unknown[]>;
+    this.#names = this.reader ? statement.columns().map(({ name }) => name) : [];
+  }
+
+  run(parameters: readonly unknown[]): RunResult {
+    return this.#statement.run(...parameters);
+  }
+
+  get(parameter: unknown): Row | undefined {
+    const values = this.#statement.get(parameter);
+    return values && this.#rowOf(values);
+  }
+
+  all(parameters: readonly unknown[]): Row[] {
+    return this.#statement.all(...parameters).map((values) => this.#rowOf(values));
+  }
+
+  *iterate(parameters: readonly unknown[]): IterableIterator<Row> {
+    for (const values of this.#statement.iterate(...parameters)) yield this.#rowOf(values);
+  }
+
+  #rowOf(values: unknown[]): Row {
+    const row: Row = {};
+    for (let at = 0; at < values.length; at++) row[this.#names[at] as string] = values[at];
+    return row;
+  }
+}

@@ -5,7 +5,7 @@ import type { StoredRequest } from "../model/event.ts";
 import { type EventId, newId, type SourceId } from "../model/ids.ts";
 import { type InboundRequest, RequestView } from "../model/request.ts";
 import { ingestUrlOf, type Source } from "../model/settings.ts";
-import { type Answer, answer, inspect, verify } from "../providers/index.ts";
+import { type Answer, answer, inspect, reply, verify } from "../providers/index.ts";
 import { acknowledgement } from "./answers.ts";
 import { takeSuppliedSecret } from "./supplied-secret.ts";
 
@@ -52,12 +52,12 @@ export async function captureRequest(
   let required: Answer | undefined;
   try {
     const current = kind?.carriesSecret ? await takeSuppliedSecret(services, source.id, view) : source;
-    if (current.verifier) {
+    if (current.verifier && kind?.needsVerdict) {
       const context = verifyContext(services, current, view, receivedAt, [credentials.contextOf(request)]);
-      const verdict = kind?.needsVerdict ? await verify(current.verifier, view, context) : undefined;
-      if (verdict) candidate.checked = { source: current, verdict };
+      const verdict = await verify(current.verifier, view, context);
+      candidate.checked = { source: current, verdict };
       required = await answer(current.verifier, view, verdict, context);
-    }
+    } else if (current.verifier) required = reply(current.verifier, view);
   } finally {
     onCaptured(source.id, candidate);
   }

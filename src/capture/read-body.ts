@@ -20,7 +20,7 @@ export function readBody(
     let whole: Buffer | undefined;
     let size = 0;
     const giveUp = (reason: "too_large" | "overloaded" | "aborted"): void => {
-      if (chunks) budget.release(whole?.length ?? size);
+      budget.release(whole?.length ?? size);
       chunks = whole = undefined;
       resolve(reason);
     };
@@ -44,7 +44,7 @@ export function readBody(
       if (chunks) resolve(whole ?? join(chunks, size));
       chunks = whole = undefined;
     });
-    request.on("close", () => giveUp("aborted"));
+    request.on("close", () => chunks && giveUp("aborted"));
   });
 }
 

@@ -31,6 +31,7 @@ interface Target {
   query: string;
   keys: { key: Buffer; expiresAt: number }[];
   ownHeaders: Set<string>;
+  ownHeaderList: string[];
 }
 
 const targets = new WeakMap<Recipient, Target>();
@@ -78,7 +79,7 @@ export function prepare(
   if (request.header("content-type") === undefined && request.decoded.format === "json") {
     headers.push("content-type", "application/json");
   }
-  if (signed || destination.headersOnUnsigned) headers.push(...Object.entries(destination.headers).flat());
+  if (signed || destination.headersOnUnsigned) headers.push(...target.ownHeaderList);
 
   const id = webhookIdOf(delivery);
   const timestamp = String(Math.floor(now / 1000));
@@ -115,6 +116,7 @@ function targetOf(destination: Recipient): Target {
       query: url.search.slice(1),
       keys: secrets.map(({ value, expiresAt }) => ({ key: signingKeyOf(value), expiresAt })),
       ownHeaders: new Set(Object.keys(destination.headers).map((name) => name.toLowerCase())),
+      ownHeaderList: Object.entries(destination.headers).flat(),
     };
     targets.set(destination, target);
   }

@@ -32,7 +32,10 @@ export function readField(request: RequestView, path: string): { values: Json[];
     return { values, complete: values.length > 0 };
   }
   let values: (Json | undefined)[] = [request.fields];
-  for (const step of steps) values = values.flatMap((value) => descend(value, step));
+  for (const step of steps) {
+    // Most paths never branch, and `flatMap` is slow.
+    values = values.length === 1 ? descend(values[0], step) : values.flatMap((value) => descend(value, step));
+  }
   const present = values.filter(isPresent);
   return { values: present, complete: present.length > 0 && present.length === values.length };
 }

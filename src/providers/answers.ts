@@ -38,10 +38,8 @@ export function answer(
   if (!provider) return undefined;
   const passed = verdict?.state === "verified" || verdict?.state === "authenticated";
   const handshake = handshakeIn(provider, request);
-  if (!handshake) {
-    if (!passed && demandsVerdict(provider, request)) return refusal(verdict, 401);
-    return attempt(() => provider.reply?.answer(request));
-  }
+  if (!handshake)
+    return !passed && demandsVerdict(provider, request) ? refusal(verdict, 401) : reply(verifier, request);
   if (isSigned(handshake, request)) {
     if (!passed) return refusal(verdict, 401);
   } else if (verdict?.state !== "unattempted") return refusal(verdict, 403);
@@ -49,6 +47,11 @@ export function answer(
   const unanswered = textAnswer("The handshake could not be completed.", 502);
   const response = attempt(() => handshake.respond(verifier, request, context)) ?? unanswered;
   return response instanceof Promise ? response.catch(() => unanswered) : response;
+}
+
+/** The provider's own form of acknowledgement. It is the whole answer to a request that needs no verdict. */
+export function reply(verifier: Verifier, request: RequestView): Answer | undefined {
+  return attempt(() => findProvider(verifier.provider)?.reply?.answer(request));
 }
 
 /** The secret that a handshake offers. Take it only in a set-up window, and never over an existing one. */

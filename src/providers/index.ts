@@ -1,4 +1,4 @@
-export { answer, type Inspection, inspect, suppliedSecret } from "./answers.ts";
+export { answer, type Inspection, inspect, reply, suppliedSecret } from "./answers.ts";
 export { describeProviders, type ProviderInfo, providerInfoSchema } from "./describe.ts";
 export { guessProvider } from "./guess.ts";
 export { type EventId, eventIdOf, eventTypeOf } from "./identify.ts";

@@ -5,9 +5,10 @@ import type { ByteBudget } from "../runtime/byte-budget.ts";
 import { type Next, WakeLoop } from "../runtime/wake-loop.ts";
 import { type Admitted, commitDecided, decideAll } from "./admit-events.ts";
 import type { Candidate } from "./decide.ts";
-import type { Rush } from "./rush.ts";
+import type { Pacing, Turn } from "./pacing.ts";
 
-export type OnAdmitted = (admitted: Admitted, candidates: Candidate[]) => void;
+/** Resolves once none of their deliveries is waiting in memory. */
+export type OnAdmitted = (sourceId: SourceId, admitted: Admitted, candidates: Candidate[]) => Promise<unknown>;
 
 /** What all of a node's admit lanes share. */
 export interface Shared {
@@ -15,11 +16,10 @@ export interface Shared {
   offered: ByteBudget;
   /** For events read from the store, until they are committed. When it is full, a lane waits. */
   read: ByteBudget;
-  rush: Rush;
+  pacing: Pacing;
   onAdmitted: OnAdmitted;
 }
 
-const EVENTS_AT_ONCE = 256;
 const BYTES_AT_ONCE = 2 * 1024 * 1024;
 
 const weightOf = ({ request }: Candidate): number => request.body.length + request.headers.length + 1024;
@@ -45,7 +45,10 @@ export class AdmitLane {
   }
 
   offer(candidate: Candidate): void {
-    if (this.#shared.offered.tryTake(weightOf(candidate))) this.#offered.push(candidate);
+    const { offered, pacing } = this.#shared;
+    // One that has long to wait is better read again with the rest than kept.
+    const soon = !this.#storeHasMore && !pacing.inRush;
+    if (soon && offered.tryTake(weightOf(candidate))) this.#offered.push(candidate);
     else this.#storeHasMore = true;
     this.#loop.wake();
   }
@@ -67,12 +70,11 @@ export class AdmitLane {
         await this.#commit;
         return "idle";
       }
-      await this.#shared.rush.turn(() =>
-        this.#storeHasMore ? EVENTS_AT_ONCE : Math.min(this.#offered.length, EVENTS_AT_ONCE),
-      );
-      const following = this.#takeFollowing();
-      if (following.length > 0) await this.#admit(following);
-      else if (this.#offered.length > 0 || this.#storeHasMore) await this.#admitFromStore();
+      const turn = await this.#shared.pacing.turn();
+      const following = this.#takeFollowing(turn.maxEvents);
+      if (this.#loop.stopped) turn.end();
+      else if (following.length > 0) await this.#admit(following, turn);
+      else await this.#admitFromStore(turn);
       return "again";
     } catch (error) {
       // Whatever was taken and not committed is still pending, so start again from what the store says.
@@ -85,27 +87,29 @@ export class AdmitLane {
   }
 
   /** Resolves once their commit has begun. That waits for the one before, so none passes a commit that failed. */
-  async #admit(candidates: Candidate[]): Promise<void> {
+  async #admit(candidates: Candidate[], turn: Turn): Promise<void> {
+    turn.took(candidates.length);
+    if (candidates.length === 0) return;
     const decided = await decideAll(this.#services, this.#sourceId, candidates);
     await this.#commit;
     this.#lastSeq = (candidates.at(-1) as Candidate).seq;
-    this.#commit = commitDecided(this.#services, decided, "pending").then((admitted) =>
-      this.#shared.onAdmitted(admitted, candidates),
-    );
+    this.#commit = commitDecided(this.#services, decided, "pending").then((admitted) => {
+      this.#shared.onAdmitted(this.#sourceId, admitted, candidates).then(turn.end, turn.end);
+    });
     this.#commit.catch(ignore);
   }
 
-  #takeFollowing(): Candidate[] {
+  #takeFollowing(maxEvents: number): Candidate[] {
     const fresh = this.#offered.findIndex(({ seq }) => seq > this.#lastSeq);
     this.#dropOffered(fresh === -1 ? this.#offered.length : fresh);
-    const leading = this.#offered.slice(0, EVENTS_AT_ONCE);
+    const leading = this.#offered.slice(0, maxEvents);
     const gap = leading.findIndex(({ seq }, at) => seq !== this.#lastSeq + 1 + at);
     const following = takeBytes(gap === -1 ? leading : leading.slice(0, gap), BYTES_AT_ONCE, weightOf);
     this.#dropOffered(following.length);
     return following;
   }
 
-  async #admitFromStore(): Promise<void> {
+  async #admitFromStore(turn: Turn): Promise<void> {
     const budget = this.#shared.read;
     let heldBytes = BYTES_AT_ONCE;
     await budget.takeWhenFree(heldBytes);
@@ -115,7 +119,7 @@ export class AdmitLane {
       const { events, more } = await this.#services.store.intake.pending(
         this.#sourceId,
         this.#lastSeq,
-        EVENTS_AT_ONCE,
+        turn.maxEvents,
         BYTES_AT_ONCE,
       );
       if (more) this.#storeHasMore = true;
@@ -130,7 +134,7 @@ export class AdmitLane {
       heldBytes = candidates.reduce((sum, candidate) => sum + weightOf(candidate), 0);
       budget.take(heldBytes);
       budget.release(BYTES_AT_ONCE);
-      if (candidates.length > 0) await this.#admit(candidates);
+      await this.#admit(candidates, turn);
     } finally {
       const release = (): void => budget.release(heldBytes);
       this.#commit.then(release, release);

@@ -4,7 +4,7 @@ import { ByteBudget } from "../runtime/byte-budget.ts";
 import { Lanes, type Ownership } from "../runtime/ownership.ts";
 import { AdmitLane, type OnAdmitted } from "./admit-lane.ts";
 import type { Candidate } from "./decide.ts";
-import { Rush } from "./rush.ts";
+import { Pacing } from "./pacing.ts";
 
 const OFFERED_BYTES = 8 * 1024 * 1024;
 const READ_BYTES = 32 * 1024 * 1024;
@@ -13,14 +13,14 @@ const READ_BYTES = 32 * 1024 * 1024;
 export class Admitter {
   readonly #services: Services;
   readonly #lanes: Lanes<SourceId, AdmitLane>;
-  readonly #rush = new Rush();
+  readonly #pacing = new Pacing();
 
   constructor(services: Services, ownership: Ownership, onAdmitted: OnAdmitted) {
     this.#services = services;
     const shared = {
       offered: new ByteBudget(OFFERED_BYTES),
       read: new ByteBudget(READ_BYTES),
-      rush: this.#rush,
+      pacing: this.#pacing,
       onAdmitted,
     };
     this.#lanes = new Lanes(ownership, (sourceId) => new AdmitLane(services, sourceId, shared));
@@ -34,7 +34,7 @@ export class Admitter {
 
   /** Hands over an event that has just been committed, which spares reading it back. */
   offer(sourceId: SourceId, candidate: Candidate): void {
-    this.#rush.captured(this.#services.clock.now() - candidate.receivedAt);
+    this.#pacing.captured(this.#services.clock.now() - candidate.receivedAt);
     const lane = this.#lanes.of(sourceId);
     if (lane) lane.offer(candidate);
     else this.#services.signals.emit("captured", sourceId);

@@ -1,15 +1,16 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, test } from "vitest";
-import { Capacity } from "./capacity.ts";
+import { expect, test, vi } from "vitest";
+import { Capacity, type Holding } from "./capacity.ts";
 
-const newHolding = () => ({ attempts: 0, bytes: 0 });
+const newHolding = (answers = true) => ({ attempts: 0, bytes: 0, answers });
 const ignore = () => {};
 
 test("the lanes together never hold more than the whole", () => {
   const move = fc.record({ lane: fc.nat(30), bytes: fc.nat(400), release: fc.nat(3) });
   const property = fc.property(fc.array(move, { size: "large" }), (moves) => {
     const capacity = new Capacity(16, 1000);
-    const holdings = Array.from({ length: 31 }, newHolding);
+    const holdings = Array.from({ length: 31 }, (_, lane) => newHolding(lane % 2 === 0));
     const taken: { lane: number; bytes: number }[] = [];
     for (const { lane, bytes, release } of moves) {
       const oldest = release === 0 && taken.shift();
@@ -32,6 +33,41 @@ test.each([1024, 1024 * 1024])(
     expect(capacity.tryTake(newHolding(), bytes, ignore)).toBe(true);
   },
 );
+
+function takeAll(capacity: Capacity, holding: Holding, maxConcurrency: number) {
+  while (holding.attempts < maxConcurrency && capacity.tryTake(holding, 1024, ignore));
+  return holding.attempts;
+}
+
+test("a receiver that has yet to answer gets the highest concurrency that can be set", () => {
+  expect(takeAll(new Capacity(2048, 2 ** 27), newHolding(false), 256)).toBe(256);
+});
+
+test("a hundred receivers that never answer leave a healthy one its whole concurrency", () => {
+  const capacity = new Capacity(2048, 2 ** 27);
+  const held = Array.from({ length: 100 }, () => takeAll(capacity, newHolding(false), 64));
+
+  expect(held).not.toContain(0);
+  expect(held.reduce((sum, sockets) => sum + sockets)).toBeLessThan(700);
+  expect(takeAll(capacity, newHolding(), 64)).toBe(64);
+});
+
+test("a lane is not woken for room that it may not take", async () => {
+  const capacity = new Capacity(64, 2 ** 27);
+  const [hanging, healthy] = [newHolding(false), newHolding()];
+  takeAll(capacity, hanging, 64);
+  const onRoom = vi.fn();
+  capacity.tryTake(hanging, 1024, onRoom);
+
+  capacity.tryTake(healthy, 1024, ignore);
+  capacity.release(healthy, 1024);
+  await nextTurn();
+  expect(onRoom).not.toHaveBeenCalled();
+
+  capacity.release(hanging, 1024);
+  await nextTurn();
+  expect(onRoom).toHaveBeenCalledOnce();
+});
 
 test("a lane that found no room is told when there is some", async () => {
   const capacity = new Capacity(1, 100);

@@ -2,12 +2,16 @@
 export interface Holding {
   attempts: number;
   bytes: number;
+  /** Whether the receiver answered the last attempt that ended. */
+  answers: boolean;
 }
 
 /** A lane may hold this share of the sockets that are still free. */
 const SHARE_OF_FREE_SOCKETS = 0.25;
 /** This share of the whole is only for lanes that hold nothing yet. */
 const RESERVED_SHARE = 0.25;
+/** Receivers that do not answer get no more than their first socket once this share of the whole is in use. */
+const UNANSWERED_SHARE = 0.25;
 
 /**
  * The one bound on sockets and body bytes in flight, over all destinations. A lane's share shrinks with what is
@@ -18,7 +22,7 @@ export class Capacity {
   #freeBytes: number;
   readonly #totalSockets: number;
   readonly #totalBytes: number;
-  #waiting = new Set<() => void>();
+  readonly #waiting = new Map<Holding, { bytes: number; onRoom(): void }>();
   #wakeScheduled = false;
 
   constructor(sockets: number, bytes: number) {
@@ -28,19 +32,20 @@ export class Capacity {
     this.#totalBytes = bytes;
   }
 
-  /** If there is no room, `onRoom` is called once some is released. */
+  /** How many more attempts a lane could start now. */
+  socketsFor({ attempts, answers }: Holding): number {
+    const freeBeyond = (share: number): number => this.#freeSockets - this.#totalSockets * share;
+    const share = Math.ceil(freeBeyond(RESERVED_SHARE) * SHARE_OF_FREE_SOCKETS);
+    const limit = answers ? share : Math.min(share, freeBeyond(1 - UNANSWERED_SHARE));
+    return Math.max(0, Math.max(limit, Math.min(this.#freeSockets, 1)) - attempts);
+  }
+
+  /** If there is no room, `onRoom` is called once there is. */
   tryTake(holding: Holding, bytes: number, onRoom: () => void): boolean {
-    const reserved = holding.attempts > 0 ? RESERVED_SHARE : 0;
-    const socketFree = holding.attempts < (this.#freeSockets - this.#totalSockets * reserved) * SHARE_OF_FREE_SOCKETS;
-    // A body stored under a higher limit than today's must still be able to leave.
-    const bytesFree =
-      holding.bytes + Math.min(bytes, this.#totalBytes / 2) <= this.#freeBytes - this.#totalBytes * reserved;
-    if (!socketFree || !bytesFree) {
-      this.#waiting.add(onRoom);
-      return false;
-    }
-    this.#move(holding, 1, bytes);
-    return true;
+    const fits = this.#fits(holding, bytes);
+    if (fits) this.#move(holding, 1, bytes);
+    else this.#waiting.set(holding, { bytes, onRoom });
+    return fits;
   }
 
   release(holding: Holding, bytes: number): void {
@@ -48,11 +53,17 @@ export class Capacity {
     if (this.#waiting.size === 0 || this.#wakeScheduled) return;
     this.#wakeScheduled = true;
     setImmediate(() => {
-      const waiting = this.#waiting;
-      this.#waiting = new Set();
       this.#wakeScheduled = false;
-      for (const onRoom of waiting) onRoom();
+      for (const [waiter, { bytes, onRoom }] of [...this.#waiting]) {
+        if (this.#fits(waiter, bytes) && this.#waiting.delete(waiter)) onRoom();
+      }
     });
+  }
+
+  #fits(holding: Holding, bytes: number): boolean {
+    const free = this.#freeBytes - (holding.attempts > 0 ? this.#totalBytes * RESERVED_SHARE : 0);
+    // A body stored under a higher limit than today's must still be able to leave.
+    return this.socketsFor(holding) > 0 && holding.bytes + Math.min(bytes, this.#totalBytes / 2) <= free;
   }
 
   #move(holding: Holding, attempts: number, bytes: number): void {

@@ -36,10 +36,13 @@ export class Deliverer {
     for (const id of busy) this.#lanes.of(id)?.lookAgain();
   }
 
-  /** Hands over a delivery that has just been committed, which spares reading it back. */
-  offer(destinationId: DestinationId, due: DueDelivery): void {
+  /**
+   * Hands over deliveries that have just been committed, which spares reading them back. Resolves once each has
+   * started, or has been left to the store.
+   */
+  async offer(destinationId: DestinationId, dues: DueDelivery[]): Promise<void> {
     const lane = this.#lanes.of(destinationId);
-    if (lane) lane.offer(due);
+    if (lane) await lane.offer(dues);
     else this.#services.signals.emit("queued", destinationId);
   }
 

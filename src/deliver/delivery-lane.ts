@@ -1,6 +1,5 @@
 import type { Services } from "../catalog/services.ts";
-import { BACKLOG_LINE } from "../model/delivery.ts";
-import type { DeliveryId, DestinationId } from "../model/ids.ts";
+import type { DestinationId } from "../model/ids.ts";
 import type { Destination } from "../model/settings.ts";
 import { Alarm } from "../runtime/alarm.ts";
 import type { ByteBudget } from "../runtime/byte-budget.ts";
@@ -12,6 +11,7 @@ import type { AttemptResult } from "../store/queries/record.ts";
 import { attempt } from "./attempt.ts";
 import type { Capacity, Holding } from "./capacity.ts";
 import { Health } from "./health.ts";
+import { InHand } from "./in-hand.ts";
 import { Pace } from "./pace.ts";
 import { ReadAhead } from "./read-ahead.ts";
 import { nextRecording } from "./recording.ts";
@@ -21,8 +21,6 @@ import { Recovery } from "./recovery.ts";
 const READ_AHEAD_LIFE_MS = 1000;
 const MAX_READ_AHEAD = 512;
 const QUICK_ATTEMPT_MS = 250;
-/** While the store cannot record, the lane stops sending at this many, since a crash would repeat them all. */
-const MAX_UNRECORDED = 1024;
 
 /** Delivers to one destination. It is the only lane that does, so order, concurrency and rate are plain memory. */
 export class DeliveryLane {
@@ -37,9 +35,8 @@ export class DeliveryLane {
   readonly #pace = new Pace();
   readonly #health = new Health();
   readonly #abort = new AbortController();
-  readonly #holding: Holding = { attempts: 0, bytes: 0 };
-  /** Started and not yet on record, with the FIFO line of each. */
-  readonly #inHand = new Map<DeliveryId, string | null>();
+  readonly #holding: Holding = { attempts: 0, bytes: 0, answers: false };
+  readonly #inHand = new InHand();
   #retriesInFlight = 0;
   #lastWasRetry = false;
   #readingBody = false;
@@ -48,7 +45,6 @@ export class DeliveryLane {
   #pumpScheduled: NodeJS.Immediate | undefined;
   #lastActiveAt = 0;
   #knowsHealth = false;
-  #onDrained: (() => void) | undefined;
   #stopped: Promise<void> | undefined;
 
   constructor(services: Services, id: DestinationId, lease: Lease, capacity: Capacity, readAheadBudget: ByteBudget) {
@@ -62,10 +58,11 @@ export class DeliveryLane {
     this.#alarm = new Alarm(services.clock, this.#pump);
   }
 
-  offer(due: DueDelivery): void {
+  offer(dues: DueDelivery[]): Promise<void> {
     if (this.#ahead.isEmpty) this.#lastActiveAt = this.#services.clock.now();
-    this.#ahead.offer(due, this.#room(this.#destination));
+    const gone = this.#ahead.offer(dues, this.#room());
     this.#pump();
+    return gone;
   }
 
   wake(): void {
@@ -100,7 +97,7 @@ export class DeliveryLane {
     this.#alarm.clear();
     await Promise.all([this.#reader.stop(), this.#recovery.stop()]);
     this.#ahead.discard();
-    if (this.#inHand.size > 0) await new Promise<void>((resolve) => (this.#onDrained = resolve));
+    await this.#inHand.whenEmpty();
   }
 
   /** Like `stop`, but cuts attempts short and records nothing more. They will be repeated under the same numbers. */
@@ -130,7 +127,7 @@ export class DeliveryLane {
       this.#readAheadDepth = 0;
       ahead.discard();
     }
-    if (!ahead.reading && (this.#health.probeAt <= now || ahead.shortfall(this.#room(destination), now)))
+    if (!ahead.reading && (this.#health.probeAt <= now || this.#ahead.shortfall(this.#room(), now)))
       this.#reader.wake();
 
     const expiresAt = ahead.isEmpty ? Number.POSITIVE_INFINITY : this.#lastActiveAt + READ_AHEAD_LIFE_MS;
@@ -147,26 +144,30 @@ export class DeliveryLane {
   }
 
   #hasSlot(destination: Destination): boolean {
-    const full = this.#holding.attempts >= this.#pace.concurrency(destination) || this.#inHand.size >= MAX_UNRECORDED;
+    const full = this.#holding.attempts >= this.#pace.concurrency(destination) || this.#inHand.isFull;
     return !full && !this.#readingBody;
   }
 
-  #room(destination: Destination): number {
+  /** How many deliveries to have ready. A lane with no socket left keeps the one that waits for the next. */
+  #room(): number {
+    const destination = this.#destination;
     if (destination.paused) return 0;
-    const room = Math.max(0, this.#pace.concurrency(destination) - this.#holding.attempts) + this.#readAheadDepth;
+    const freeSlots = Math.max(0, this.#pace.concurrency(destination) - this.#holding.attempts);
+    const sockets = Math.max(1, this.#capacity.socketsFor(this.#holding));
+    const room = Math.min(freeSlots, sockets) + this.#readAheadDepth;
     return Math.min(room, Math.ceil(destination.rateLimitPerSecond ?? room));
   }
 
   async #read(): Promise<Next> {
     const now = this.#services.clock.now();
-    const wanted = this.#ahead.shortfall(this.#room(this.#destination), now);
+    const wanted = this.#ahead.shortfall(this.#room(), now);
     if (wanted) {
-      const { downSince, lastAttemptAt } = await this.#ahead.read(wanted, this.#inHand.keys(), now);
+      const { downSince, lastAttemptAt } = await this.#ahead.read(wanted, this.#inHand.ids(), now);
       if (!this.#knowsHealth && downSince !== null) this.#health.markDown(downSince, now);
       if (!this.#knowsHealth) this.#pace.followOn(lastAttemptAt);
       this.#knowsHealth = true;
     } else if (this.#health.probeAt <= now) {
-      await this.#ahead.readProbe(this.#inHand.keys(), now);
+      await this.#ahead.readProbe(this.#inHand.ids(), now);
       if (this.#health.downSince !== undefined) this.#health.probed(now);
     }
     this.#lastActiveAt = this.#services.clock.now();
@@ -179,8 +180,8 @@ export class DeliveryLane {
     // Retries take at most half the slots while first attempts wait. Half of one slot is every other turn.
     const half = this.#pace.concurrency(destination) >> 1;
     const retryMayGo = !firstAttemptsWait || (half > 0 ? this.#retriesInFlight < half : !this.#lastWasRetry);
-    const retry = retryMayGo ? retries.find(this.#lineIsFree) : undefined;
-    const due = retry ?? firstAttempts.find(this.#lineIsFree);
+    const retry = retryMayGo ? retries.find(this.#inHand.leavesLineFree) : undefined;
+    const due = retry ?? firstAttempts.find(this.#inHand.leavesLineFree);
     if (!due || !this.#capacity.tryTake(this.#holding, due.sizeBytes, this.#pump)) return false;
     this.#ahead.remove(retry ? retries : firstAttempts, due);
     this.#lastWasRetry = retry !== undefined;
@@ -189,19 +190,10 @@ export class DeliveryLane {
     return true;
   }
 
-  /** The store makes only heads due, but a head that was cancelled, or reordered, may still be in flight. */
-  readonly #lineIsFree = ({ delivery: { orderKey } }: DueDelivery): boolean => {
-    if (orderKey === null) return true;
-    for (const line of this.#inHand.values()) {
-      if (line === orderKey || line === null || line === BACKLOG_LINE || orderKey === BACKLOG_LINE) return false;
-    }
-    return true;
-  };
-
   async #deliver(destination: Destination, due: DueDelivery, paceGeneration: number): Promise<void> {
-    const { id, orderKey, status } = due.delivery;
+    const { orderKey, status } = due.delivery;
     const retries = status === "retrying" ? 1 : 0;
-    this.#inHand.set(id, orderKey);
+    this.#inHand.add(due);
     this.#retriesInFlight += retries;
 
     const knowsSource = this.#services.catalog.get("source", due.delivery.sourceId) !== undefined;
@@ -212,16 +204,15 @@ export class DeliveryLane {
     // The slot is free as soon as the receiver has answered. Only a FIFO line waits for the record.
     this.#retriesInFlight -= retries;
     this.#capacity.release(this.#holding, due.sizeBytes);
-    this.#pumpSoon();
+    this.#pump();
 
     if (result?.next.status === "delivered" && orderKey === null && !recovered) await nextRecording();
     const applied = result !== undefined && (await this.#record(result));
-    this.#inHand.delete(id);
+    this.#inHand.remove(due);
     if (recovered) this.#recovery.begin();
     if (!applied || orderKey !== null || this.#destination.ordering === "fifo") this.#ahead.expectMore();
     else if (result.next.status === "retrying")
       this.#ahead.retryAt = Math.min(this.#ahead.retryAt, result.next.scheduledAt);
-    if (this.#inHand.size === 0) this.#onDrained?.();
     this.#pumpSoon();
   }
 
@@ -248,6 +239,7 @@ export class DeliveryLane {
   #observe(due: DueDelivery, result: AttemptResult, paceGeneration: number): boolean {
     if (this.#abort.signal.aborted) return false;
     const { attempt, next } = result;
+    this.#holding.answers = attempt.statusCode !== null;
     const quick = attempt.durationMs < QUICK_ATTEMPT_MS;
     // A live event waits behind what was read ahead of a bulk replay, so that is kept to about a second's work.
     const perLife = Math.floor((this.#pace.concurrency(this.#destination) * READ_AHEAD_LIFE_MS) / attempt.durationMs);

@@ -1,10 +1,12 @@
 import type { DeliveryId, DestinationId } from "../model/ids.ts";
 import type { ByteBudget } from "../runtime/byte-budget.ts";
-import type { DueDelivery, DuePage } from "../store/queries/due.ts";
+import type { DueDelivery, DuePage, DueRequest } from "../store/queries/due.ts";
 import type { Store } from "../store/store.ts";
 
 const MAX_READ_BYTES = 2 * 1024 * 1024;
 const NEVER = Number.POSITIVE_INFINITY;
+
+export type Shortfall = Pick<DueRequest, "firstAttempts" | "retries">;
 
 const weightOf = ({ request }: DueDelivery): number =>
   1024 + (request ? request.body.length + request.headers.length : 0);
@@ -22,6 +24,7 @@ export class ReadAhead {
   readonly #store: Pick<Store, "queue">;
   readonly #destinationId: DestinationId;
   readonly #budget: ByteBudget;
+  readonly #onGone = new Map<DueDelivery, () => void>();
   #moreFirstAttempts = true;
   #readingFirstAttempts = false;
   #lastPosition = 0;
@@ -41,21 +44,16 @@ export class ReadAhead {
     return this.firstAttempts.length > 0 || this.#moreFirstAttempts || this.#readingFirstAttempts;
   }
 
-  /** Takes a delivery that has just been committed, if it is the very next one. Any other is left to a read. */
-  offer(due: DueDelivery, room: number): void {
-    const caughtUp = !this.#moreFirstAttempts && !this.reading && due.delivery.orderKey === null;
-    if (caughtUp && due.delivery.position <= this.#lastPosition) return;
-    const isNext = caughtUp && due.delivery.position === this.#lastPosition + 1;
-    if (isNext && this.firstAttempts.length < room && this.#budget.tryTake(weightOf(due))) {
-      this.firstAttempts.push(due);
-      this.#lastPosition++;
-    } else this.#moreFirstAttempts = true;
+  /** Takes deliveries that have just been committed. Resolves once the last that it took is removed or discarded. */
+  offer(dues: DueDelivery[], room: number): Promise<void> {
+    const last = dues.filter((due) => this.#takeIfNext(due, room)).at(-1);
+    return new Promise((resolve) => (last ? this.#onGone.set(last, resolve) : resolve()));
   }
 
   remove(list: DueDelivery[], due: DueDelivery): void {
     if (list[0] === due) list.shift();
     else list.splice(list.indexOf(due), 1);
-    this.#budget.release(weightOf(due));
+    this.#forget(due);
   }
 
   expectMore(): void {
@@ -65,13 +63,13 @@ export class ReadAhead {
 
   /** Forgets what was read, and what is being read. */
   discard(): void {
-    for (const due of [...this.firstAttempts.splice(0), ...this.retries.splice(0)]) this.#budget.release(weightOf(due));
+    for (const due of [...this.firstAttempts.splice(0), ...this.retries.splice(0)]) this.#forget(due);
     this.epoch++;
     this.expectMore();
   }
 
   /** How many of each kind to read, so as to hold `room` of each. It waits until half are gone, to read in batches. */
-  shortfall(room: number, now: number): { firstAttempts: number; retries: number } | undefined {
+  shortfall(room: number, now: number): Shortfall | undefined {
     const missing = (list: DueDelivery[]): number => (list.length * 2 <= room ? room - list.length : 0);
     const firstAttempts = this.#moreFirstAttempts ? missing(this.firstAttempts) : 0;
     const retries = this.retryAt <= now ? missing(this.retries) : 0;
@@ -80,7 +78,7 @@ export class ReadAhead {
 
   /** Returns what the store knows of earlier attempts. */
   read(
-    wanted: { firstAttempts: number; retries: number },
+    wanted: Shortfall,
     inHand: Iterable<DeliveryId>,
     now: number,
   ): Promise<Pick<DuePage, "downSince" | "lastAttemptAt">> {
@@ -117,6 +115,25 @@ export class ReadAhead {
       this.#budget.take(weightOf(probe));
       this.retries.unshift(probe);
     });
+  }
+
+  /** Any but the very next delivery is left to a read. */
+  #takeIfNext(due: DueDelivery, room: number): boolean {
+    const caughtUp = !this.#moreFirstAttempts && !this.reading && due.delivery.orderKey === null;
+    if (caughtUp && due.delivery.position <= this.#lastPosition) return false;
+    const isNext = caughtUp && due.delivery.position === this.#lastPosition + 1;
+    const taken = isNext && this.firstAttempts.length < room && this.#budget.tryTake(weightOf(due));
+    if (taken) {
+      this.firstAttempts.push(due);
+      this.#lastPosition++;
+    } else this.#moreFirstAttempts = true;
+    return taken;
+  }
+
+  #forget(due: DueDelivery): void {
+    this.#budget.release(weightOf(due));
+    this.#onGone.get(due)?.();
+    this.#onGone.delete(due);
   }
 
   async #whileReading<Result>(read: (isCurrent: () => boolean) => Promise<Result>): Promise<Result> {

@@ -1,6 +1,4 @@
-import type { Admitted } from "../admit/admit-events.ts";
 import { Admitter } from "../admit/admitter.ts";
-import type { Candidate } from "../admit/decide.ts";
 import type { OnCaptured } from "../capture/capture-request.ts";
 import type { Services } from "../catalog/services.ts";
 import type { ClusterNode } from "../cluster/node.ts";
@@ -11,6 +9,7 @@ import { jobsLoop } from "../upkeep/jobs.ts";
 import { onOneNode, type UpkeepLoop } from "../upkeep/on-one-node.ts";
 import { retentionLoop } from "../upkeep/retention.ts";
 import { verifyAgainLoop } from "../upkeep/verify-again.ts";
+import { handOver } from "./hand-over.ts";
 
 export interface Pipeline {
   onCaptured: OnCaptured;
@@ -22,9 +21,7 @@ export interface Pipeline {
 export async function startPipeline(services: Services, node: ClusterNode | undefined): Promise<Pipeline> {
   const ownership = node?.ownership ?? SOLE_OWNER;
   const deliverer = new Deliverer(services, ownership);
-  const admitter = new Admitter(services, ownership, (admitted, candidates) =>
-    handOver(deliverer, admitted, candidates),
-  );
+  const admitter = new Admitter(services, ownership, (...admitted) => handOver(deliverer, ...admitted));
   const upkeep = (): UpkeepLoop[] => [
     jobsLoop(services),
     retentionLoop(services),
@@ -48,19 +45,4 @@ export async function startPipeline(services: Services, node: ClusterNode | unde
 /** For a node without the `deliver` role: what it captures is announced to the nodes that have it. */
 export function leaveToOtherNodes({ signals }: Services): Pipeline {
   return { onCaptured: (sourceId) => signals.emit("captured", sourceId), stop: async () => {} };
-}
-
-function handOver(deliverer: Deliverer, { events, deliveries }: Admitted, candidates: Candidate[]): void {
-  const states = new Map(events.map(({ id, verificationState }) => [id, verificationState]));
-  const requests = new Map(candidates.map(({ request }) => [request.id, request]));
-  for (const delivery of deliveries) {
-    const request = requests.get(delivery.eventId);
-    const verificationState = states.get(delivery.eventId) ?? "pending";
-    deliverer.offer(delivery.destinationId, {
-      delivery,
-      verificationState,
-      sizeBytes: request?.body.length ?? 0,
-      request,
-    });
-  }
 }

@@ -41,7 +41,10 @@ export interface Admission {
 
 /** `stale`: the source's settings have changed, so nothing was written, and the events must be decided again. */
 export type AdmitResult =
-  "stale" | { events: Pick<StoredEvent, "id" | "outcome" | "verificationState">[]; deliveries: Delivery[] };
+  "stale" | { events: Pick<StoredEvent, "id" | "outcome" | "verificationState">[]; deliveries: AdmittedDelivery[] };
+
+/** The rest is the same for every new delivery, so it is not sent between threads. */
+export type AdmittedDelivery = Pick<Delivery, "id" | "eventId" | "destinationId" | "position" | "orderKey">;
 
 type EventUpdate = Omit<
   StoredEvent,
@@ -97,7 +100,8 @@ export const admit = batch(
         event.feedPosition = ++source.feedPosition;
         for (const { id: deliveryId, destinationId, orderKey } of decision.deliveries) {
           const ids = { id: deliveryId, workspaceId, eventId: id, sourceId, destinationId };
-          result.deliveries.push(changes.add(ids, { orderKey, scheduledAt: DUE_AT_ONCE }, 0, now));
+          const { position, orderKey: line } = changes.add(ids, { orderKey, scheduledAt: DUE_AT_ONCE }, 0, now);
+          result.deliveries.push({ id: deliveryId, eventId: id, destinationId, position, orderKey: line });
         }
       }
       return result;

@@ -1,0 +1,104 @@
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { Pacing, type Turn } from "./pacing.ts";
+
+const WINDOW_MS = 50;
+let utilization = 0;
+
+beforeEach(() => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const spy = vi.spyOn(performance, "eventLoopUtilization").mockImplementation(() => {
+    return { utilization, active: WINDOW_MS * utilization, idle: WINDOW_MS * (1 - utilization) };
+  });
+  onTestFinished(() => {
+    spy.mockRestore();
+    vi.useRealTimers();
+  });
+});
+
+/** One window in which this many senders were waiting throughout. */
+function after(senders: number, loopUtilization: number) {
+  const pacing = new Pacing();
+  utilization = loopUtilization;
+  for (let n = 0; n < senders; n++) pacing.captured(WINDOW_MS);
+  vi.advanceTimersByTime(WINDOW_MS);
+  return pacing;
+}
+
+/** Has lanes ask for a turn each, and returns the list of those that have had it. */
+function queueLanes(pacing: Pacing, count: number, use: (turn: Turn) => void) {
+  const gone: number[] = [];
+  for (let lane = 0; lane < count; lane++) {
+    pacing.turn().then((turn) => {
+      gone.push(lane);
+      use(turn);
+    });
+  }
+  return gone;
+}
+
+const admitAtOnce = (events: number) => (turn: Turn) => {
+  turn.took(events);
+  turn.end();
+};
+const settle = () => vi.advanceTimersByTimeAsync(0);
+
+test.each([
+  ["a busy node that nobody waits for", 4, 1],
+  ["senders behind a slow disk", 64, 0.2],
+])("admit is not held back for %s", async (_name, senders, loopUtilization) => {
+  const gone = queueLanes(after(senders, loopUtilization), 1000, admitAtOnce(50));
+  await settle();
+  expect(gone).toHaveLength(1000);
+});
+
+test("in a rush, lanes go in order, at one event for every six captured", async () => {
+  const pacing = after(64, 0.9);
+  const gone = queueLanes(pacing, 100, admitAtOnce(10));
+  await settle();
+  const before = gone.length;
+
+  for (let n = 0; n < 1200; n++) {
+    pacing.captured(0);
+    await settle();
+  }
+
+  expect(gone).toEqual(Array.from({ length: before + 20 }, (_, lane) => lane));
+});
+
+test("a rush outlasts a window without a capture, and once captures stop, every waiting lane goes", async () => {
+  const gone = queueLanes(after(64, 0.9), 1000, admitAtOnce(7));
+
+  await vi.advanceTimersByTimeAsync(WINDOW_MS);
+  expect(gone.length).toBeLessThan(10);
+
+  await vi.advanceTimersByTimeAsync(2 * WINDOW_MS);
+  expect(gone).toHaveLength(1000);
+});
+
+test("admit waits for delivery to catch up, and goes on as it does", async () => {
+  const turns: Turn[] = [];
+  queueLanes(new Pacing(), 100, (turn) => {
+    turn.took(turn.maxEvents);
+    turns.push(turn);
+  });
+  await settle();
+  const ahead = turns.length;
+  expect(ahead).toBeGreaterThan(1);
+  expect(ahead).toBeLessThan(10);
+
+  turns[0]?.end();
+  turns[0]?.end();
+  await settle();
+
+  expect(turns).toHaveLength(ahead + 1);
+});
+
+test("batches that never end keep the others waiting only for a moment", async () => {
+  const gone = queueLanes(new Pacing(), 8, (turn) => turn.took(turn.maxEvents));
+  await settle();
+  expect(gone.length).toBeLessThan(8);
+
+  await vi.advanceTimersByTimeAsync(200);
+
+  expect(gone).toHaveLength(8);
+});

@@ -1,0 +1,78 @@
+import { Rush } from "./rush.ts";
+
+const EVENTS_AT_ONCE = 256;
+/** Senders share admit's commits, so in a rush those are kept short. */
+const EVENTS_AT_ONCE_IN_RUSH = 128;
+const ADMITTED_PER_CAPTURE = 1 / 6;
+const MAX_EVENTS_AHEAD = 1024;
+/** A batch that takes longer is waiting for a receiver or a key server, and must not keep other sources waiting. */
+const MAX_TURN_MS = 100;
+
+/** A lane's leave to admit one batch. */
+export interface Turn {
+  readonly maxEvents: number;
+  /** Says how large the batch is. */
+  took(events: number): void;
+  /** Says that none of its deliveries is still waiting in memory. */
+  end(): void;
+}
+
+/**
+ * Gives admit lanes their turns, in the order they ask, so that admit gets in the way of neither neighbour.
+ * - In a rush, capture comes first: a sender that times out may never retry, whereas a stored event only waits.
+ * - Admit is quicker than delivery. If it ran far ahead, the delivery lanes would read each event from the store again.
+ */
+export class Pacing {
+  readonly #rush = new Rush(() => this.#giveTurns());
+  readonly #waiting: ((turn: Turn) => void)[] = [];
+  #eventsAhead = 0;
+  /** How many events a rush lets through. A lane takes a whole batch on any credit, and the debt delays the next. */
+  #credit = 0;
+
+  get inRush(): boolean {
+    return this.#rush.isOn;
+  }
+
+  /** `waitedMs` is how long the sender waited for the commit. */
+  captured(waitedMs: number): void {
+    this.#rush.captured(waitedMs);
+    this.#credit = Math.min(this.#credit + ADMITTED_PER_CAPTURE, EVENTS_AT_ONCE_IN_RUSH);
+    this.#giveTurns();
+  }
+
+  turn(): Promise<Turn> {
+    return new Promise((resolve) => {
+      this.#waiting.push(resolve);
+      this.#giveTurns();
+    });
+  }
+
+  #giveTurns(): void {
+    const rushed = this.#rush.isOn;
+    const maxEvents = rushed ? EVENTS_AT_ONCE_IN_RUSH : EVENTS_AT_ONCE;
+    while (this.#waiting[0] && this.#eventsAhead + maxEvents <= MAX_EVENTS_AHEAD && (!rushed || this.#credit > 0)) {
+      this.#waiting.shift()?.(this.#start(maxEvents, rushed));
+    }
+  }
+
+  #start(maxEvents: number, onCredit: boolean): Turn {
+    let held = maxEvents;
+    this.#eventsAhead += held;
+    if (onCredit) this.#credit -= held;
+    const keep = (events: number): void => {
+      this.#eventsAhead -= held - events;
+      held = events;
+      if (held === 0) clearTimeout(expiry);
+      this.#giveTurns();
+    };
+    const expiry = setTimeout(keep, MAX_TURN_MS, 0);
+    return {
+      maxEvents,
+      took: (events) => {
+        if (onCredit) this.#credit += maxEvents - events;
+        keep(Math.min(events, held));
+      },
+      end: () => keep(0),
+    };
+  }
+}

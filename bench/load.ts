@@ -20,8 +20,6 @@ export type Rates = {
   deliveredPerSecond: number;
 };
 
-const WARM_UP_SECONDS = 2;
-
 /** Posts as fast as the server answers, each request with a delivery id of its own. Returns how many it acknowledged. */
 export async function flood(
   scope: Scope,
@@ -56,26 +54,27 @@ export async function flood(
 }
 
 /**
- * Warms the server up, then floods it. The clock stops when the receiver has everything. `owed` says how many that
- * is in all so far, where it is not every acknowledged request.
+ * Floods the server twice, and times the second. The clock stops when the receiver has everything. `owedFor` says how many
+ * that is, where it is not every acknowledged request.
  */
 export async function measureRates(
   scope: Scope,
   receiver: Receiver,
   load: Load,
-  owed?: () => Promise<number>,
+  owedFor: (acks: number) => number = (acks) => acks,
 ): Promise<Rates> {
-  async function run(seconds: number): Promise<Rates> {
+  async function run(): Promise<Rates> {
     const countBefore = receiver.count;
     const startedAt = performance.now();
-    const flooded = await flood(scope, { ...load, seconds });
-    const total = owed ? await owed() : countBefore + flooded.acks;
-    await receiver.reach(total);
-    const deliveredPerSecond = ((total - countBefore) * 1000) / (performance.now() - startedAt);
+    const flooded = await flood(scope, load);
+    const owed = owedFor(flooded.acks);
+    await receiver.reach(countBefore + owed);
+    const deliveredPerSecond = (owed * 1000) / (performance.now() - startedAt);
     return { acksPerSecond: flooded.acks / flooded.seconds, deliveredPerSecond };
   }
-  await run(WARM_UP_SECONDS);
+  // V8 takes several seconds of load to compile what is hot.
+  await run();
   // Requests that were cut off when the warm-up ended may still arrive.
   await sleep(300);
-  return run(load.seconds);
+  return run();
 }

@@ -8,14 +8,17 @@ import { Scope } from "../scope.ts";
 import { bodyOf, CONNECTIONS, headersOf, KIB, numberOf } from "../workload.ts";
 
 const PER_SECOND = 1000;
-const WARM_UP_EVENTS = 5 * PER_SECOND;
+/** Past the compiling of what is hot, and the collections that V8 makes 8 to 10 seconds after a thread starts. */
+const WARM_UP_EVENTS = 12 * PER_SECOND;
+/** A p99 needs more samples than a rate. */
+const LONGER_BY = 2;
 
 type Latencies = Record<"ackMedianMs" | "ackP99Ms" | "arrivalMedianMs" | "arrivalP99Ms", number>;
 
 export async function latency(plan: Plan): Promise<Target[]> {
   const names = ["sqlite", "bullmq"] as const;
   const results = await medians(plan.rounds, names, (name) =>
-    Scope.run((scope) => steadyLoad(scope, name, plan.seconds)),
+    Scope.run((scope) => steadyLoad(scope, name, plan.seconds * LONGER_BY)),
   );
   printTable(
     ["milliseconds, at 1,000 a second", "ACK, median", "ACK, p99", "receiver, median", "receiver, p99"],

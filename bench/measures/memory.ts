@@ -10,7 +10,8 @@ import { bodyOf, headersOf, KIB } from "../workload.ts";
 
 const SENDERS = 100;
 const MAX_TRIES = 100;
-const IDLE_SECONDS = 30;
+/** A whole round of the slowest periodic work, which is retention. */
+const IDLE_SECONDS = 60;
 
 /** A sender that gets a 503 tries again, so all the bodies are stored and delivered in the end. */
 export function hugeBodies(): Promise<Target[]> {

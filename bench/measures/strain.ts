@@ -3,14 +3,16 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { type Hookhold, startHookhold } from "../hookhold.ts";
+import { startHookhold } from "../hookhold.ts";
 import { measureRates, type Rates } from "../load.ts";
 import { startHangingReceiver, startReceiver } from "../receiver.ts";
 import { amount, atLeast, medians, type Plan, percentile, printTable, type Target, under } from "../report.ts";
 import { Scope } from "../scope.ts";
+import { CONNECTIONS } from "../workload.ts";
 import { ratesOf } from "./throughput.ts";
 
 const ROUTES = 1000;
+const ONE_HANGS_IN = 10;
 const FIFO_SECONDS = 1;
 
 export async function strain({ rounds, seconds }: Plan): Promise<Target[]> {
@@ -72,28 +74,13 @@ async function manyRoutes(scope: Scope, seconds: number): Promise<Rates> {
   const receiver = await startReceiver(scope);
   const hangingUrl = await startHangingReceiver(scope);
   const hookhold = await startHookhold(scope);
-  const healthy = new Set<string>();
   const urls: string[] = [];
   for (let n = 0; n < ROUTES; n++) {
-    const hangs = n % 10 === 0;
-    const { sourceId, ingestUrl } = await hookhold.addRoute(`${hangs ? hangingUrl : receiver.url}${n}`);
-    if (!hangs) healthy.add(sourceId);
-    urls.push(ingestUrl);
+    urls.push((await hookhold.addRoute(`${n % ONE_HANGS_IN === 0 ? hangingUrl : receiver.url}${n}`)).ingestUrl);
   }
-  return measureRates(scope, receiver, { urls, seconds }, () => capturedBy(hookhold, healthy));
-}
-
-async function capturedBy(hookhold: Hookhold, sourceIds: Set<string>): Promise<number> {
-  let total = 0;
-  for (let query: string | null = ""; query !== null; ) {
-    const page: { data: { id: string; lastSeq: number }[]; nextCursor: string | null } = await hookhold.api(
-      "GET",
-      `/sources?limit=200${query}`,
-    );
-    for (const { id, lastSeq } of page.data) if (sourceIds.has(id)) total += lastSeq;
-    query = page.nextCursor && `&cursor=${page.nextCursor}`;
-  }
-  return total;
+  // Sources take turns. At worst, the requests that were cut off at the end were all for healthy ones.
+  const healthyAmong = (acks: number): number => acks - Math.ceil((acks + CONNECTIONS) / ONE_HANGS_IN);
+  return measureRates(scope, receiver, { urls, seconds }, healthyAmong);
 }
 
 async function fifo(scope: Scope): Promise<Rates> {

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { PassThrough } from "node:stream";
 import { setImmediate as turn } from "node:timers/promises";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ByteBudget } from "../runtime/byte-budget.ts";
 import { readBody } from "./read-body.ts";
@@ -47,4 +48,38 @@ test("a second large body gives way early, a small one gets in, and an abort fre
   first.request.destroy();
   expect(await first.result).toBe("aborted");
   expect(budget.freeBytes).toBe(budget.totalBytes - 10);
+});
+
+test("however a body is cut, it holds at most twice what has come, and then just its size", async () => {
+  const cuts = fc.array(fc.integer({ min: 1, max: 3000 }), { maxLength: 30 });
+  const property = fc.asyncProperty(cuts, fc.boolean(), async (sizes, announces) => {
+    const total = sizes.reduce((sum, size) => sum + size, 0);
+    const budget = new ByteBudget(2 * BODY.length);
+    const { request, result, send } = upload(budget, announces ? total : undefined);
+    let sent = 0;
+    for (const size of sizes) {
+      await send(sent, sent + size);
+      sent += size;
+      expect(budget.totalBytes - budget.freeBytes).toBeLessThanOrEqual(2 * sent);
+    }
+    request.end();
+
+    const body = (await result) as Buffer;
+    expect(body.equals(BODY.subarray(0, total))).toBe(true);
+    expect(body.buffer.byteLength).toBe(total);
+    expect(budget.totalBytes - budget.freeBytes).toBe(total);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 50 });
+});
+
+test("the chunks of a body are not kept", async () => {
+  const { request, result } = upload(new ByteBudget(2 * BODY.length), undefined);
+  const chunk = Buffer.from("a");
+  for (const letter of "abc") {
+    request.write(chunk.fill(letter));
+    await turn();
+  }
+  request.end();
+
+  expect(String(await result)).toBe("abc");
 });

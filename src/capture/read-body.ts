@@ -4,11 +4,13 @@ import type { ByteBudget } from "../runtime/byte-budget.ts";
 const LARGE_BODY_BYTES = 1024 * 1024;
 /** Large bodies leave this share of the budget to ordinary webhooks. */
 const SHARE_KEPT_FOR_SMALL = 0.25;
+const NO_BYTES = Buffer.alloc(0);
 
 /**
- * Reads a whole body. Its bytes count against the budget as they arrive, so a sender that stalls early holds only
- * what it has sent. One that proves large takes room for all that it announced, or gives way at once: many large
- * bodies creeping up together would all fail late. The caller releases the bytes of a body that it gets.
+ * Reads a whole body into one buffer, since a list of tiny chunks would take hundreds of times their size. The buffer
+ * counts against the budget as it grows, so a sender that stalls early holds at most twice what it has sent. One that
+ * proves large takes room for all that it announced, or gives way at once: many large bodies creeping up together
+ * would all fail late. The caller releases the bytes of a body that it gets.
  */
 export function readBody(
   request: IncomingMessage,
@@ -16,42 +18,39 @@ export function readBody(
   budget: ByteBudget,
 ): Promise<Buffer | "too_large" | "overloaded" | "aborted"> {
   return new Promise((resolve) => {
-    let chunks: Buffer[] | undefined = [];
-    let whole: Buffer | undefined;
+    const announced = Number(request.headers["content-length"] ?? 0);
+    let room: Buffer | undefined = NO_BYTES;
     let size = 0;
-    const giveUp = (reason: "too_large" | "overloaded" | "aborted"): void => {
-      budget.release(whole?.length ?? size);
-      chunks = whole = undefined;
-      resolve(reason);
+    const finish = (result: Buffer | "too_large" | "overloaded" | "aborted"): void => {
+      budget.release((room as Buffer).length - (typeof result === "string" ? 0 : size));
+      room = undefined;
+      resolve(result);
     };
 
     request.on("data", (chunk: Buffer) => {
-      if (!chunks) return;
-      if (size + chunk.length > maxBytes) return giveUp("too_large");
-      if (!whole) {
-        const large = size + chunk.length > LARGE_BODY_BYTES;
-        const announced = large ? Number(request.headers["content-length"] ?? 0) : 0;
-        const needed = Math.max(announced - size, chunk.length);
+      if (!room) return;
+      const end = size + chunk.length;
+      if (end > maxBytes) return finish("too_large");
+      if (end > room.length) {
+        const large = end > LARGE_BODY_BYTES;
+        const doubled = Math.min(2 * size, announced || maxBytes);
+        const length = Math.max(end, large && announced ? announced : doubled);
+        const needed = length - room.length;
         const crowded = large && budget.freeBytes - needed < budget.totalBytes * SHARE_KEPT_FOR_SMALL;
-        if (crowded || !budget.tryTake(needed)) return giveUp("overloaded");
-        if (announced > 0) whole = join(chunks.splice(0), announced);
+        if (crowded || !budget.tryTake(needed)) return finish("overloaded");
+        room = size === 0 && length === chunk.buffer.byteLength ? chunk : resized(room, length);
       }
-      if (whole) chunk.copy(whole, size);
-      else chunks.push(chunk);
-      size += chunk.length;
+      if (room !== chunk) chunk.copy(room, size);
+      size = end;
     });
-    request.on("end", () => {
-      if (chunks) resolve(whole ?? join(chunks, size));
-      chunks = whole = undefined;
-    });
-    request.on("close", () => chunks && giveUp("aborted"));
+    request.on("end", () => room && finish(room.length === size ? room : resized(room, size)));
+    request.on("close", () => room && finish("aborted"));
   });
 }
 
-/** Not `Buffer.concat`: its result may be a slice of a shared pool, all of which a message to the store would copy. */
-function join(chunks: Buffer[], size: number): Buffer {
-  if (chunks.length === 1 && chunks[0]?.length === size && chunks[0].buffer.byteLength === size) return chunks[0];
-  const body = Buffer.allocUnsafeSlow(size);
-  chunks.reduce((offset, chunk) => offset + chunk.copy(body, offset), 0);
-  return body;
+/** Never a slice of a shared pool, all of which a message to the store would copy. */
+function resized(bytes: Buffer, length: number): Buffer {
+  const copy = Buffer.allocUnsafeSlow(length);
+  bytes.copy(copy);
+  return copy;
 }

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import Database from "better-sqlite3";
+import { expect, onTestFinished, test } from "vitest";
 import { DAY_MS, MINUTE_MS } from "../../src/model/time.ts";
 import { send } from "../support/api.ts";
 import type { TestGateway } from "../support/gateway.ts";
@@ -84,6 +85,25 @@ test("an erased event's bytes are nowhere in the files, wherever the database ha
   for (const id of ids.slice(0, -1)) await api.delete(`/events/${id}`);
 
   expect(foundOnDisk(gateway, marks)).toEqual(marks.slice(-1));
+});
+
+test("an erasure waits for a long reader without holding up senders, and then cuts the log", async () => {
+  const { api, gateway, source } = await startScene();
+  const id = await source.send({ mark: "personal-data" });
+  await api.delivery(id, "delivered");
+  const reader = new Database(join(gateway.settings.dataDir as string, "hookhold.db"), { readonly: true });
+  onTestFinished(() => void reader.close());
+  reader.exec("begin; select count(*) from events");
+
+  let answered = false;
+  const erasure = api.delete(`/events/${id}`).then(() => (answered = true));
+  await api.until(`/events/${id}`, ({ erasedAt }) => erasedAt);
+  await api.delivery(await source.send({}), "delivered");
+  expect(answered).toBe(false);
+
+  reader.close();
+  await erasure;
+  expect(foundOnDisk(gateway, ["personal-data"])).toEqual([]);
 });
 
 test("the file levels off while events age out, and shrinks when they stop coming", async () => {

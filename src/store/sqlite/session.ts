@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "better-sqlite3";
 import { Kysely, type RawBuilder, sql } from "kysely";
 import { distinct } from "../../model/collections.ts";
@@ -10,14 +9,13 @@ import { type Prepared, type Row, Statements } from "./statements.ts";
 /** Free pages up to this many are kept, because new events would soon ask for them again. */
 const SPARE_PAGES = 4096;
 const LARGE_BODY_BYTES = 1024 * 1024;
-const CUT_LOG_WITHIN_MS = 5000;
 const PAGES_RECLAIMED_AT_ONCE = 512;
-
+/** One statement keeps its place in each index from row to row. Beyond a few rows, that gains nothing. */
 const ROWS_PER_INSERT = 8;
 
 const quote = (name: string): string => `"${name}"`;
 
-/** In process, a loop over one prepared statement beats any multi-row SQL. */
+/** In process there are no round trips to save, so a batch is a loop over one prepared statement. */
 export class SqliteSession implements Session {
   readonly dialect = "sqlite";
   readonly db: Kysely<Schema>;
@@ -38,11 +36,9 @@ export class SqliteSession implements Session {
     try {
       const result = await work();
       this.#execute("commit");
-      if (this.#scrubbing) await this.#cutLog();
       return result;
     } finally {
       if (this.#database.inTransaction) this.#execute("rollback");
-      this.#scrubbing = false;
     }
   }
 
@@ -111,6 +107,13 @@ export class SqliteSession implements Session {
     return excess > PAGES_RECLAIMED_AT_ONCE;
   }
 
+  /** Whether `scrubDeletions` was called since the last call of this. */
+  takeScrubRequest(): boolean {
+    const asked = this.#scrubbing;
+    this.#scrubbing = false;
+    return asked;
+  }
+
   /** The large bodies read or written since the last call. Left to this thread's rare collections, they would pile up. */
   takeLargeBodies(): ArrayBuffer[] {
     return distinct(this.#largeBodies.splice(0));
@@ -119,13 +122,6 @@ export class SqliteSession implements Session {
   #noteBody({ body }: Row): void {
     if (body instanceof Uint8Array && body.length >= LARGE_BODY_BYTES)
       this.#largeBodies.push(body.buffer as ArrayBuffer);
-  }
-
-  /** Deleted bytes stay in the write-ahead log until it is cut. That waits its turn if another checkpoint is running. */
-  async #cutLog(): Promise<void> {
-    const deadline = performance.now() + CUT_LOG_WITHIN_MS;
-    const isBusy = (): boolean => this.#database.pragma("wal_checkpoint(truncate)", { simple: true }) === 1;
-    while (isBusy() && performance.now() < deadline) await sleep(5);
   }
 
   #insert(verb: string, table: Table, rows: readonly object[], merge?: (quotedColumn: string) => string): void {

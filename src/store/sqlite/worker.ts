@@ -4,6 +4,7 @@ import Database from "better-sqlite3";
 import { migrate } from "../migrations/index.ts";
 import { type Call, runCalls } from "../store.ts";
 import type { WorkerReply, WorkerRequest } from "../worker-thread.ts";
+import { LogCutter } from "./cut-log.ts";
 import { SqliteSession } from "./session.ts";
 
 export interface WorkerSettings {
@@ -20,6 +21,15 @@ const port = parentPort as MessagePort;
 
 let database: Database.Database | undefined;
 let session: SqliteSession | undefined;
+let cutter: LogCutter | undefined;
+let turn: Promise<unknown> = Promise.resolve();
+
+/** Queries are asynchronous only in form, but two must still never share the connection's transaction. */
+function inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+  const result = turn.then(work);
+  turn = result.catch(() => {});
+  return result;
+}
 
 async function open(): Promise<SqliteSession> {
   database?.close();
@@ -44,6 +54,7 @@ async function open(): Promise<SqliteSession> {
   database.pragma("wal_autocheckpoint = 12000");
   database.pragma(`journal_size_limit = ${64 * 1024 * 1024}`);
   await opened.transaction("immediate", () => migrate(opened));
+  cutter = new LogCutter(database, inTurn);
   return opened;
 }
 
@@ -69,11 +80,13 @@ async function serve(request: WorkerRequest<Job>): Promise<void> {
     reply = { id, message: unavailable ? `SQLite: ${message}` : message, unavailable };
   }
   // A transferred body is not copied, and one that the reply does not hold is freed at once.
-  port.postMessage(reply, session?.takeLargeBodies());
+  const largeBodies = session?.takeLargeBodies();
+  const answer = (): void => port.postMessage(reply, largeBodies);
+  if (session?.takeScrubRequest()) void cutter?.cut().then(answer);
+  else answer();
 }
 
-// Queries are asynchronous only in form, but two must still never share the connection's transaction.
-let turn = Promise.resolve();
-port.on("message", (request: WorkerRequest<Job>) => {
-  turn = turn.then(() => serve(request));
+port.on("message", async (request: WorkerRequest<Job>) => {
+  // Left unhandled, a failure to answer ends the thread, which fails every job that is waiting for it.
+  await inTurn(() => serve(request));
 });

@@ -59,6 +59,7 @@ export class AdmitLane {
   }
 
   async stop(): Promise<void> {
+    this.#shared.pacing.withdraw(this);
     await this.#loop.stop();
     await this.#commit.catch(ignore);
     this.#dropOffered(this.#offered.length);
@@ -70,11 +71,12 @@ export class AdmitLane {
         await this.#commit;
         return "idle";
       }
-      const turn = await this.#shared.pacing.turn();
+      const turn = await this.#shared.pacing.turnFor(this);
+      if (!turn) return "idle";
       const following = this.#takeFollowing(turn.maxEvents);
-      if (this.#loop.stopped) turn.end();
-      else if (following.length > 0) await this.#admit(following, turn);
-      else await this.#admitFromStore(turn);
+      if (following.length > 0) await this.#admit(following, turn);
+      else if (this.#offered.length > 0 || this.#storeHasMore) await this.#admitFromStore(turn);
+      else turn.end();
       return "again";
     } catch (error) {
       // Whatever was taken and not committed is still pending, so start again from what the store says.
@@ -94,7 +96,7 @@ export class AdmitLane {
     await this.#commit;
     this.#lastSeq = (candidates.at(-1) as Candidate).seq;
     this.#commit = commitDecided(this.#services, decided, "pending").then((admitted) => {
-      this.#shared.onAdmitted(this.#sourceId, admitted, candidates).then(turn.end, turn.end);
+      void this.#shared.onAdmitted(this.#sourceId, admitted, candidates).then(turn.end);
     });
     this.#commit.catch(ignore);
   }

@@ -28,9 +28,9 @@ function after(senders: number, loopUtilization: number) {
 function queueLanes(pacing: Pacing, count: number, use: (turn: Turn) => void) {
   const gone: number[] = [];
   for (let lane = 0; lane < count; lane++) {
-    pacing.turn().then((turn) => {
+    pacing.turnFor({}).then((turn) => {
       gone.push(lane);
-      use(turn);
+      use(turn as Turn);
     });
   }
   return gone;
@@ -51,25 +51,43 @@ test.each([
   expect(gone).toHaveLength(1000);
 });
 
-test("in a rush, lanes go in order, at one event for every six captured", async () => {
+test.each([
+  [20, 10],
+  [1, 12],
+])("in a rush, lanes go in order: for 1,200 captures, batches of %i get about %i turns", async (events, turns) => {
   const pacing = after(64, 0.9);
-  const gone = queueLanes(pacing, 100, admitAtOnce(10));
+  const gone = queueLanes(pacing, 1000, admitAtOnce(events));
   await settle();
   const before = gone.length;
 
-  for (let n = 0; n < 1200; n++) {
+  for (let n = 0; n < 10 * 1200; n++) {
     pacing.captured(0);
-    await settle();
+    await Promise.resolve();
   }
 
-  expect(gone).toEqual(Array.from({ length: before + 20 }, (_, lane) => lane));
+  expect(gone).toEqual(gone.toSorted((a, b) => a - b));
+  expect(Math.abs((gone.length - before) / 10 - turns)).toBeLessThan(1.5);
+});
+
+test("a lane that withdraws in a rush is let go at once, and costs the others nothing", async () => {
+  const pacing = after(64, 0.9);
+  queueLanes(pacing, 8, admitAtOnce(100));
+  await settle();
+  const [leaving, staying] = [{}, {}];
+  const turns = [leaving, staying].map((lane) => pacing.turnFor(lane));
+
+  pacing.withdraw(leaving);
+
+  expect(await turns[0]).toBeUndefined();
+  for (let n = 0; n < 6 * 800; n++) pacing.captured(0);
+  expect(await turns[1]).toBeDefined();
 });
 
 test("a rush outlasts a window without a capture, and once captures stop, every waiting lane goes", async () => {
   const gone = queueLanes(after(64, 0.9), 1000, admitAtOnce(7));
 
   await vi.advanceTimersByTimeAsync(WINDOW_MS);
-  expect(gone.length).toBeLessThan(10);
+  expect(gone.length).toBeLessThan(20);
 
   await vi.advanceTimersByTimeAsync(2 * WINDOW_MS);
   expect(gone).toHaveLength(1000);

@@ -4,6 +4,8 @@ const EVENTS_AT_ONCE = 256;
 /** Senders share admit's commits, so in a rush those are kept short. */
 const EVENTS_AT_ONCE_IN_RUSH = 128;
 const ADMITTED_PER_CAPTURE = 1 / 6;
+/** A small batch costs much more than its events do, so a rush charges it as this many. */
+const MIN_EVENTS_CHARGED = 16;
 const MAX_EVENTS_AHEAD = 1024;
 /** A batch that takes longer is waiting for a receiver or a key server, and must not keep other sources waiting. */
 const MAX_TURN_MS = 100;
@@ -24,7 +26,7 @@ export interface Turn {
  */
 export class Pacing {
   readonly #rush = new Rush(() => this.#giveTurns());
-  readonly #waiting: ((turn: Turn) => void)[] = [];
+  readonly #waiting: { lane: object; resolve(turn: Turn | undefined): void }[] = [];
   #eventsAhead = 0;
   /** How many events a rush lets through. A lane takes a whole batch on any credit, and the debt delays the next. */
   #credit = 0;
@@ -40,39 +42,46 @@ export class Pacing {
     this.#giveTurns();
   }
 
-  turn(): Promise<Turn> {
+  /** Resolves with nothing if the lane withdraws. */
+  turnFor(lane: object): Promise<Turn | undefined> {
     return new Promise((resolve) => {
-      this.#waiting.push(resolve);
+      this.#waiting.push({ lane, resolve });
       this.#giveTurns();
     });
   }
 
+  withdraw(lane: object): void {
+    const at = this.#waiting.findIndex((waiter) => waiter.lane === lane);
+    if (at >= 0) this.#waiting.splice(at, 1)[0]?.resolve(undefined);
+  }
+
   #giveTurns(): void {
-    const rushed = this.#rush.isOn;
-    const maxEvents = rushed ? EVENTS_AT_ONCE_IN_RUSH : EVENTS_AT_ONCE;
-    while (this.#waiting[0] && this.#eventsAhead + maxEvents <= MAX_EVENTS_AHEAD && (!rushed || this.#credit > 0)) {
-      this.#waiting.shift()?.(this.#start(maxEvents, rushed));
+    const { inRush } = this;
+    const maxEvents = inRush ? EVENTS_AT_ONCE_IN_RUSH : EVENTS_AT_ONCE;
+    while (this.#waiting[0] && this.#eventsAhead + maxEvents <= MAX_EVENTS_AHEAD && (!inRush || this.#credit > 0)) {
+      this.#waiting.shift()?.resolve(this.#start(maxEvents));
     }
   }
 
-  #start(maxEvents: number, onCredit: boolean): Turn {
-    let held = maxEvents;
-    this.#eventsAhead += held;
-    if (onCredit) this.#credit -= held;
-    const keep = (events: number): void => {
-      this.#eventsAhead -= held - events;
-      held = events;
-      if (held === 0) clearTimeout(expiry);
+  /** Until its size is known, a batch counts as a full one. */
+  #start(maxEvents: number): Turn {
+    let ahead = maxEvents;
+    this.#eventsAhead += ahead;
+    const lowerTo = (events: number): void => {
+      if (events >= ahead) return;
+      this.#eventsAhead -= ahead - events;
+      ahead = events;
+      if (ahead === 0) clearTimeout(expiry);
       this.#giveTurns();
     };
-    const expiry = setTimeout(keep, MAX_TURN_MS, 0);
+    const expiry = setTimeout(lowerTo, MAX_TURN_MS, 0);
     return {
       maxEvents,
       took: (events) => {
-        if (onCredit) this.#credit += maxEvents - events;
-        keep(Math.min(events, held));
+        if (this.inRush) this.#credit -= Math.max(events, MIN_EVENTS_CHARGED);
+        lowerTo(events);
       },
-      end: () => keep(0),
+      end: () => lowerTo(0),
     };
   }
 }

@@ -40,10 +40,10 @@ export class Deliverer {
    * Hands over deliveries that have just been committed, which spares reading them back. Resolves once each has
    * started, or has been left to the store.
    */
-  async offer(destinationId: DestinationId, dues: DueDelivery[]): Promise<void> {
+  offer(destinationId: DestinationId, dues: DueDelivery[]): Promise<void> | undefined {
     const lane = this.#lanes.of(destinationId);
-    if (lane) await lane.offer(dues);
-    else this.#services.signals.emit("queued", destinationId);
+    if (!lane) this.#services.signals.emit("queued", destinationId);
+    return lane?.offer(dues);
   }
 
   stop(): Promise<void> {

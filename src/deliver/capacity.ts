@@ -32,12 +32,12 @@ export class Capacity {
     this.#totalBytes = bytes;
   }
 
-  /** How many more attempts a lane could start now. */
-  socketsFor({ attempts, answers }: Holding): number {
+  /** How many sockets a lane may hold, as things stand. */
+  socketLimit({ answers }: Holding): number {
     const freeBeyond = (share: number): number => this.#freeSockets - this.#totalSockets * share;
     const share = Math.ceil(freeBeyond(RESERVED_SHARE) * SHARE_OF_FREE_SOCKETS);
     const limit = answers ? share : Math.min(share, freeBeyond(1 - UNANSWERED_SHARE));
-    return Math.max(0, Math.max(limit, Math.min(this.#freeSockets, 1)) - attempts);
+    return Math.max(limit, Math.min(this.#freeSockets, 1));
   }
 
   /** If there is no room, `onRoom` is called once there is. */
@@ -63,7 +63,9 @@ export class Capacity {
   #fits(holding: Holding, bytes: number): boolean {
     const free = this.#freeBytes - (holding.attempts > 0 ? this.#totalBytes * RESERVED_SHARE : 0);
     // A body stored under a higher limit than today's must still be able to leave.
-    return this.socketsFor(holding) > 0 && holding.bytes + Math.min(bytes, this.#totalBytes / 2) <= free;
+    return (
+      holding.attempts < this.socketLimit(holding) && holding.bytes + Math.min(bytes, this.#totalBytes / 2) <= free
+    );
   }
 
   #move(holding: Holding, attempts: number, bytes: number): void {

@@ -123,7 +123,8 @@ export class DeliveryLane {
       if (startAt > now) wakeAt = startAt;
       if (startAt > now || !this.#startNext(destination, now)) break;
     }
-    if (!ahead.isEmpty && now - this.#lastActiveAt >= READ_AHEAD_LIFE_MS && wakeAt === Number.POSITIVE_INFINITY) {
+    const isStuck = !ahead.isEmpty && !this.#readingBody && wakeAt === Number.POSITIVE_INFINITY;
+    if (isStuck && now - this.#lastActiveAt >= READ_AHEAD_LIFE_MS) {
       this.#readAheadDepth = 0;
       ahead.discard();
     }
@@ -135,7 +136,7 @@ export class DeliveryLane {
     this.#alarm.ringBy(wakeAt);
   };
 
-  /** Slots that fall free in one turn of the event loop are filled together, which is cheaper than one by one. */
+  /** Slots that fall free in one turn of the event loop are filled together, after lanes that wait for capacity. */
   #pumpSoon(): void {
     this.#pumpScheduled ??= setImmediate(() => {
       this.#pumpScheduled = undefined;
@@ -148,13 +149,18 @@ export class DeliveryLane {
     return !full && !this.#readingBody;
   }
 
-  /** How many deliveries to have ready. A lane with no socket left keeps the one that waits for the next. */
+  /** How many attempts may be in flight, given what other destinations hold. */
+  #slots(): number {
+    return Math.min(this.#pace.concurrency(this.#destination), this.#capacity.socketLimit(this.#holding));
+  }
+
+  /** How many deliveries to have ready. Short of sockets, it is still one, so that the lane is told of the next. */
   #room(): number {
     const destination = this.#destination;
     if (destination.paused) return 0;
-    const freeSlots = Math.max(0, this.#pace.concurrency(destination) - this.#holding.attempts);
-    const sockets = Math.max(1, this.#capacity.socketsFor(this.#holding));
-    const room = Math.min(freeSlots, sockets) + this.#readAheadDepth;
+    const { attempts } = this.#holding;
+    const freeSlots = attempts < this.#pace.concurrency(destination) ? Math.max(1, this.#slots() - attempts) : 0;
+    const room = freeSlots + this.#readAheadDepth;
     return Math.min(room, Math.ceil(destination.rateLimitPerSecond ?? room));
   }
 
@@ -178,7 +184,7 @@ export class DeliveryLane {
   #startNext(destination: Destination, now: number): boolean {
     const { firstAttempts, retries, firstAttemptsWait } = this.#ahead;
     // Retries take at most half the slots while first attempts wait. Half of one slot is every other turn.
-    const half = this.#pace.concurrency(destination) >> 1;
+    const half = this.#slots() >> 1;
     const retryMayGo = !firstAttemptsWait || (half > 0 ? this.#retriesInFlight < half : !this.#lastWasRetry);
     const retry = retryMayGo ? retries.find(this.#inHand.leavesLineFree) : undefined;
     const due = retry ?? firstAttempts.find(this.#inHand.leavesLineFree);
@@ -204,7 +210,7 @@ export class DeliveryLane {
     // The slot is free as soon as the receiver has answered. Only a FIFO line waits for the record.
     this.#retriesInFlight -= retries;
     this.#capacity.release(this.#holding, due.sizeBytes);
-    this.#pump();
+    this.#pumpSoon();
 
     if (result?.next.status === "delivered" && orderKey === null && !recovered) await nextRecording();
     const applied = result !== undefined && (await this.#record(result));
@@ -229,6 +235,7 @@ export class DeliveryLane {
       return store.events.requests([delivery.eventId]);
     });
     this.#readingBody = false;
+    this.#lastActiveAt = this.#services.clock.now();
     const request = epoch === this.#ahead.epoch && this.#lease.isValid() ? requests?.get(delivery.eventId) : undefined;
     if (request) this.#pumpSoon();
     else this.#ahead.discard();

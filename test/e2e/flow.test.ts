@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { githubSource } from "../support/github.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { eventIdsOf, holdRequests, sendInOrder, sendMany, startScene, times } from "../support/scene.ts";
@@ -62,6 +62,50 @@ test("retries take at most half the slots while first attempts wait", async () =
   await change({ paused: false });
   const attempts = (await receiver.received(4)).map(({ headers }) => headers["x-relay-attempt"]);
   expect(attempts.sort()).toEqual(["1", "1", "2", "2"]);
+});
+
+test("a large body that takes seconds to read is sent, and so is the delivery behind it", async () => {
+  const { gateway, clock, source, receiver, change, backlog } = await startScene({ destination: { paused: true } });
+  const ids = await sendInOrder(source, [{ pad: "x".repeat(300_000) }, {}]);
+  await backlog({ queued: 2 });
+  const { events } = gateway.services.store;
+  const read = events.requests;
+  vi.spyOn(events, "requests").mockImplementation(async (wanted) => {
+    const requests = await read(wanted);
+    clock.advance(3000);
+    return requests;
+  });
+
+  await change({ paused: false });
+
+  expect(eventIdsOf(await receiver.received(2)).sort()).toEqual(ids);
+});
+
+test("when hanging receivers leave a destination one socket, its retries do not keep it", async () => {
+  const { api, clock, source, receiver, change, backlog } = await startScene({
+    respond: (_request, response) => void response.destroy(),
+  });
+  await sendMany(source, 3);
+  await backlog({ retrying: 3 });
+  await change({ paused: true });
+  const fresh = await source.send({});
+  await backlog({ queued: 1 });
+  clock.advance(5000);
+  const hanging = await startReceiver(() => undefined);
+  const other = await githubSource(api, { name: "other" });
+  for (let n = 0; n < 32; n++) await other.addDestination(`${hanging.url}/${n}`, { timeoutMs: 30_000 });
+  await sendMany(other, 16);
+  await hanging.received(490);
+  const crowd = await githubSource(api, { name: "crowd" });
+  for (let n = 0; n < 24; n++) await crowd.addDestination(`${hanging.url}/${n}`, { timeoutMs: 30_000 });
+  await crowd.send({});
+  await hanging.received(512);
+
+  receiver.requests.length = 0;
+  await change({ paused: false });
+
+  expect(eventIdsOf(await receiver.received(2)).slice(0, 2)).toContain(fresh);
+  hanging.server.close().closeAllConnections();
 });
 
 test("rateLimitPerSecond spaces attempts out, and those that wait say so", async () => {

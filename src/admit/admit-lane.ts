@@ -5,7 +5,7 @@ import type { ByteBudget } from "../runtime/byte-budget.ts";
 import { type Next, WakeLoop } from "../runtime/wake-loop.ts";
 import { type Admitted, commitDecided, decideAll } from "./admit-events.ts";
 import type { Candidate } from "./decide.ts";
-import type { Pacing, Turn } from "./pacing.ts";
+import type { Pacing, Share, Turn } from "./pacing.ts";
 
 /** Resolves once none of their deliveries is waiting in memory. */
 export type OnAdmitted = (sourceId: SourceId, admitted: Admitted, candidates: Candidate[]) => Promise<unknown>;
@@ -33,6 +33,7 @@ export class AdmitLane {
   readonly #loop: WakeLoop;
   /** Events straight from capture. They spare a read only while they follow on from the last one taken. */
   readonly #offered: Candidate[] = [];
+  readonly #share: Share = { eventsAhead: 0 };
   #lastSeq = 0;
   #storeHasMore = false;
   #commit: Promise<void> = Promise.resolve();
@@ -59,7 +60,7 @@ export class AdmitLane {
   }
 
   async stop(): Promise<void> {
-    this.#shared.pacing.withdraw(this);
+    this.#shared.pacing.withdraw(this.#share);
     await this.#loop.stop();
     await this.#commit.catch(ignore);
     this.#dropOffered(this.#offered.length);
@@ -71,7 +72,7 @@ export class AdmitLane {
         await this.#commit;
         return "idle";
       }
-      const turn = await this.#shared.pacing.turnFor(this);
+      const turn = await this.#shared.pacing.turnFor(this.#share);
       if (!turn) return "idle";
       const following = this.#takeFollowing(turn.maxEvents);
       if (following.length > 0) await this.#admit(following, turn);

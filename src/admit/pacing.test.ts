@@ -28,7 +28,7 @@ function after(senders: number, loopUtilization: number) {
 function queueLanes(pacing: Pacing, count: number, use: (turn: Turn) => void) {
   const gone: number[] = [];
   for (let lane = 0; lane < count; lane++) {
-    pacing.turnFor({}).then((turn) => {
+    pacing.turnFor({ eventsAhead: 0 }).then((turn) => {
       gone.push(lane);
       use(turn as Turn);
     });
@@ -73,7 +73,7 @@ test("a lane that withdraws in a rush is let go at once, and costs the others no
   const pacing = after(64, 0.9);
   queueLanes(pacing, 8, admitAtOnce(100));
   await settle();
-  const [leaving, staying] = [{}, {}];
+  const [leaving, staying] = [{ eventsAhead: 0 }, { eventsAhead: 0 }];
   const turns = [leaving, staying].map((lane) => pacing.turnFor(lane));
 
   pacing.withdraw(leaving);
@@ -109,6 +109,22 @@ test("admit waits for delivery to catch up, and goes on as it does", async () =>
   await settle();
 
   expect(turns).toHaveLength(ahead + 1);
+});
+
+test("a lane that is far ahead of its deliveries lets the others pass", async () => {
+  const pacing = new Pacing();
+  const busy = { eventsAhead: 0 };
+  const first = await pacing.turnFor(busy);
+  await pacing.turnFor(busy);
+  const onThird = vi.fn();
+  pacing.turnFor(busy).then(onThird);
+
+  expect(await pacing.turnFor({ eventsAhead: 0 })).toBeDefined();
+  expect(onThird).not.toHaveBeenCalled();
+
+  first?.end();
+  await settle();
+  expect(onThird).toHaveBeenCalled();
 });
 
 test("batches that never end keep the others waiting only for a moment", async () => {

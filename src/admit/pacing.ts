@@ -7,8 +7,15 @@ const ADMITTED_PER_CAPTURE = 1 / 6;
 /** A small batch costs much more than its events do, so a rush charges it as this many. */
 const MIN_EVENTS_CHARGED = 16;
 const MAX_EVENTS_AHEAD = 1024;
+/** As much as one delivery lane keeps. */
+const MAX_EVENTS_AHEAD_OF_A_LANE = 512;
 /** A batch that takes longer is waiting for a receiver or a key server, and must not keep other sources waiting. */
 const MAX_TURN_MS = 100;
+
+/** One lane's standing with `Pacing`, which alone changes it. */
+export interface Share {
+  eventsAhead: number;
+}
 
 /** A lane's leave to admit one batch. */
 export interface Turn {
@@ -26,7 +33,7 @@ export interface Turn {
  */
 export class Pacing {
   readonly #rush = new Rush(() => this.#giveTurns());
-  readonly #waiting: { lane: object; resolve(turn: Turn | undefined): void }[] = [];
+  readonly #waiting: { lane: Share; resolve(turn: Turn | undefined): void }[] = [];
   #eventsAhead = 0;
   /** How many events a rush lets through. A lane takes a whole batch on any credit, and the debt delays the next. */
   #credit = 0;
@@ -43,14 +50,14 @@ export class Pacing {
   }
 
   /** Resolves with nothing if the lane withdraws. */
-  turnFor(lane: object): Promise<Turn | undefined> {
+  turnFor(lane: Share): Promise<Turn | undefined> {
     return new Promise((resolve) => {
       this.#waiting.push({ lane, resolve });
       this.#giveTurns();
     });
   }
 
-  withdraw(lane: object): void {
+  withdraw(lane: Share): void {
     const at = this.#waiting.findIndex((waiter) => waiter.lane === lane);
     if (at >= 0) this.#waiting.splice(at, 1)[0]?.resolve(undefined);
   }
@@ -58,19 +65,26 @@ export class Pacing {
   #giveTurns(): void {
     const { inRush } = this;
     const maxEvents = inRush ? EVENTS_AT_ONCE_IN_RUSH : EVENTS_AT_ONCE;
-    while (this.#waiting[0] && this.#eventsAhead + maxEvents <= MAX_EVENTS_AHEAD && (!inRush || this.#credit > 0)) {
-      this.#waiting.shift()?.resolve(this.#start(maxEvents));
+    while (this.#eventsAhead + maxEvents <= MAX_EVENTS_AHEAD && (!inRush || this.#credit > 0)) {
+      const at = this.#waiting.findIndex(({ lane }) => lane.eventsAhead + maxEvents <= MAX_EVENTS_AHEAD_OF_A_LANE);
+      const [next] = at < 0 ? [] : this.#waiting.splice(at, 1);
+      if (!next) return;
+      next.resolve(this.#start(next.lane, maxEvents));
     }
   }
 
   /** Until its size is known, a batch counts as a full one. */
-  #start(maxEvents: number): Turn {
-    let ahead = maxEvents;
-    this.#eventsAhead += ahead;
+  #start(lane: Share, maxEvents: number): Turn {
+    let ahead = 0;
+    const setAhead = (events: number): void => {
+      this.#eventsAhead += events - ahead;
+      lane.eventsAhead += events - ahead;
+      ahead = events;
+    };
+    setAhead(maxEvents);
     const lowerTo = (events: number): void => {
       if (events >= ahead) return;
-      this.#eventsAhead -= ahead - events;
-      ahead = events;
+      setAhead(events);
       if (ahead === 0) clearTimeout(expiry);
       this.#giveTurns();
     };

@@ -10,7 +10,7 @@ import { DiskSpace } from "./disk-space.ts";
 import type { Job, WorkerSettings } from "./worker.ts";
 
 export const DATABASE_FILE = "hookhold.db";
-const COMMITS_PER_CHECKPOINT = 256;
+const COMMITS_PER_CHECKPOINT = 64;
 
 /** `adviceIfInUse` ends the message for a directory that another process holds. */
 export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): Promise<Store> {

@@ -10,6 +10,7 @@ import { strain } from "./measures/strain.ts";
 import { largerBodies, onPostgres, onSqlite } from "./measures/throughput.ts";
 import { type Plan, printTable, type Target } from "./report.ts";
 import { Scope } from "./scope.ts";
+import { watchStolenTime } from "./stolen-time.ts";
 
 const MEASURES: Record<string, (plan: Plan) => Promise<Target[]>> = {
   sqlite: onSqlite,
@@ -52,6 +53,8 @@ const targets: Target[] = [];
 for (const [name, measure] of Object.entries(MEASURES)) {
   if (program.args.length > 0 && !program.args.includes(name)) continue;
   console.error(name);
+  const stolenPercent = watchStolenTime();
   targets.push(...(await measure(program.opts<Plan>())));
+  console.log(`During \`${name}\`, the host withheld ${stolenPercent().toFixed(1)}% of the CPU time.\n`);
 }
 printTable(["measure", "result", "target", ""], targets);

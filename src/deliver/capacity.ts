@@ -2,7 +2,7 @@
 export interface Holding {
   attempts: number;
   bytes: number;
-  /** Whether the receiver answered the last attempt that ended. */
+  /** False until the receiver has answered, and again once it is down for lack of answers. */
   answers: boolean;
 }
 

@@ -128,8 +128,7 @@ export class DeliveryLane {
       this.#readAheadDepth = 0;
       ahead.discard();
     }
-    if (!ahead.reading && (this.#health.probeAt <= now || this.#ahead.shortfall(this.#room(), now)))
-      this.#reader.wake();
+    if (!ahead.reading && (this.#health.probeAt <= now || ahead.shortfall(this.#room(), now))) this.#reader.wake();
 
     const expiresAt = ahead.isEmpty ? Number.POSITIVE_INFINITY : this.#lastActiveAt + READ_AHEAD_LIFE_MS;
     for (const at of [ahead.retryAt, this.#health.probeAt, expiresAt]) if (at > now) wakeAt = Math.min(wakeAt, at);
@@ -246,7 +245,6 @@ export class DeliveryLane {
   #observe(due: DueDelivery, result: AttemptResult, paceGeneration: number): boolean {
     if (this.#abort.signal.aborted) return false;
     const { attempt, next } = result;
-    this.#holding.answers = attempt.statusCode !== null;
     const quick = attempt.durationMs < QUICK_ATTEMPT_MS;
     // A live event waits behind what was read ahead of a bulk replay, so that is kept to about a second's work.
     const perLife = Math.floor((this.#pace.concurrency(this.#destination) * READ_AHEAD_LIFE_MS) / attempt.durationMs);
@@ -256,6 +254,9 @@ export class DeliveryLane {
 
     const change = this.#health.observe(due, result, this.#services.clock.now());
     result.downSince = this.#health.downSince;
+    // One event that hangs must not cost the others their sockets.
+    if (attempt.statusCode !== null || result.downSince !== undefined)
+      this.#holding.answers = attempt.statusCode !== null;
     if (change === "down") this.#services.log.warn({ destinationId: this.#id }, "A destination is down");
     if (change !== "recovered") return false;
     this.#services.log.info({ destinationId: this.#id }, "A destination has recovered");

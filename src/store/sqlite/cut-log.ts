@@ -31,7 +31,7 @@ export class LogCutter {
   }
 
   #tryOnce(): boolean {
-    // Closing has removed the log.
+    // The store has closed. The last connection to close removes the log, unless it is a backup's.
     if (!this.#database.open) return true;
     const busyTimeout = this.#database.pragma("busy_timeout", { simple: true });
     this.#database.pragma("busy_timeout = 0");

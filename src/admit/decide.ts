@@ -11,7 +11,7 @@ import { eventTypeOf, inspect } from "../providers/index.ts";
 import { messageOf } from "../runtime/log.ts";
 import type { Decision } from "../store/queries/admit.ts";
 import { check, verifyContext } from "./check.ts";
-import { dedupKeyOf } from "./dedup.ts";
+import { claimIdOf, dedupKeyOf } from "./dedup.ts";
 import { route } from "./route.ts";
 
 export interface Candidate {
@@ -98,9 +98,7 @@ function pass(
   if (dedup) {
     decision.dedupStrategy = dedup.strategy;
     decision.dedupKey = label(dedup.key);
-    // As JSON, a lone surrogate stays distinct from the replacement character that encoding would turn it into.
-    const id = digest(`${source.id} ${dedup.strategy} ${JSON.stringify(dedup.key)}`);
-    decision.dedup = { id, windowMs: source.dedup.windowSeconds * SECOND_MS };
+    decision.dedup = { id: claimIdOf(source.id, dedup), windowMs: source.dedup.windowSeconds * SECOND_MS };
   }
   return Object.assign(decision, route(catalog, source.id, decision, masked, clock.now()));
 }

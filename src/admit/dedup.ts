@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { digest } from "../model/digest.ts";
 import type { DedupStrategy } from "../model/event.ts";
 import { readField } from "../model/field-path.ts";
+import type { SourceId } from "../model/ids.ts";
 import type { Json } from "../model/json.ts";
 import type { RequestView } from "../model/request.ts";
 import type { Source } from "../model/settings.ts";
@@ -11,6 +12,9 @@ export interface DedupKey {
   strategy: Exclude<DedupStrategy, "unique">;
   key: string;
 }
+
+/** The part of an id that tells the time: of a version 1 UUID, as GitHub sends, a version 7, or Stripe's or Svix's. */
+const LEADING_TIME = /^(?:[\da-f]{8}(?=-[\da-f]{4}-1)|[\da-f]{8}-[\da-f]{4}(?=-7)|(?:evt|msg)_\w{6}(?=[^\W_]{18}))/;
 
 /** The key that a sender's retries of this request share. Undefined when the request is its own event. */
 export function dedupKeyOf({ dedup, verifier }: Source, request: RequestView): DedupKey | undefined {
@@ -31,6 +35,16 @@ export function dedupKeyOf({ dedup, verifier }: Source, request: RequestView): D
     case "off":
       return undefined;
   }
+}
+
+/**
+ * What a key is stored under. The source and the time lead, so that new keys share a page of the store, where a hash
+ * alone would have each event rewrite a page of its own. The rest is hashed, because it outlives an erasure.
+ */
+export function claimIdOf(sourceId: SourceId, { strategy, key }: DedupKey): string {
+  const time = LEADING_TIME.exec(key)?.[0] ?? "";
+  // As JSON, a lone surrogate stays distinct from the replacement character that encoding would turn it into.
+  return sourceId.slice(-6) + time + digest(`${sourceId} ${strategy} ${JSON.stringify(key)}`);
 }
 
 /** A null or empty id says nothing about which event this is, and nor does one whose bytes were lost in decoding. */

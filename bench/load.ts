@@ -6,13 +6,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { Receiver } from "./receiver.ts";
 import type { Scope } from "./scope.ts";
-import { bodyOf, CONNECTIONS, headersOf, KIB } from "./workload.ts";
+import { bodyOf, CONNECTIONS, headersOf, KIB, ticksNow } from "./workload.ts";
+
+/** wrk's Lua has no fine clock, so its delivery ids are timed as if 10,000 left each second. */
+const TICKS_APART = 1000;
 
 export interface Load {
   /** Of one server. Requests go to each in turn. */
   urls: string[];
   seconds: number;
   bodyBytes?: number;
+  /** Delivery ids that do not start with the time, as some providers send. */
+  randomIds?: boolean;
 }
 
 export type Rates = {
@@ -23,7 +28,7 @@ export type Rates = {
 /** Posts as fast as the server answers, each request with a delivery id of its own. Returns how many it acknowledged. */
 export async function flood(
   scope: Scope,
-  { urls, seconds, bodyBytes = KIB }: Load,
+  { urls, seconds, bodyBytes = KIB, randomIds }: Load,
 ): Promise<{ acks: number; seconds: number }> {
   const body = bodyOf(bodyBytes);
   const headers = Object.entries(headersOf(body)).map(([name, value]) => `${name}: ${value}\r\n`);
@@ -37,9 +42,12 @@ export async function flood(
   writeFileSync(
     script,
     `local heads, tail, n = {${heads.join(",")}}, ${JSON.stringify(`\r\n\r\n${body}`)}, 0
+    math.randomseed(${randomInt(2 ** 31)})
     function request()
       n = n + 1
-      return heads[n % #heads + 1] .. string.format("${randomInt(1e7, 1e8)}-0000-4000-8000-%012d", n) .. tail
+      local time = ${randomIds ? "math.random(2^48)" : `(${ticksNow()} + n * ${TICKS_APART})`} % 2^48
+      local id = string.format("%08x-%04x-11f1-8000-%012x", time % 2^32, time / 2^32, math.random(2^47))
+      return heads[n % #heads + 1] .. id .. tail
     end
     function done(summary)
       local errors = summary.errors

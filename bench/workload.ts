@@ -1,4 +1,4 @@
-import { createHmac } from "node:crypto";
+import { createHmac, randomUUID } from "node:crypto";
 
 export const SECRET = "the benchmark's secret";
 export const CONNECTIONS = 64;
@@ -21,4 +21,14 @@ export function headersOf(body: string | Buffer): Record<string, string> {
     "x-github-event": "issues",
     "x-hub-signature-256": `sha256=${createHmac("sha256", SECRET).update(body).digest("hex")}`,
   };
+}
+
+/** GitHub's delivery ids are version 1 UUIDs. They start with the time, in ticks of 100 ns, with its low 32 bits first. */
+export function ticksNow(): number {
+  return Number((BigInt(Math.floor((performance.timeOrigin + performance.now()) * 1000)) * 10n) % 2n ** 48n);
+}
+
+export function newDeliveryId(): string {
+  const time = ticksNow().toString(16).padStart(12, "0");
+  return `${time.slice(4)}-${time.slice(0, 4)}-11f1${randomUUID().slice(18)}`;
 }

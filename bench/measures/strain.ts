@@ -21,8 +21,11 @@ export async function strain({ rounds, seconds }: Plan): Promise<Target[]> {
     plain: () => ratesOf("sqlite", seconds),
     slowDisk: () => Scope.run((scope) => slowDisk(scope, seconds, healthzMs)),
     manyRoutes: () => Scope.run((scope) => manyRoutes(scope, seconds)),
+    randomIds: () => Scope.run((scope) => randomIds(scope, seconds)),
   };
-  const { plain, ...rest } = await medians(rounds, ["plain", "slowDisk", "manyRoutes"], (name) => runs[name]());
+  const { plain, ...rest } = await medians(rounds, ["plain", "manyRoutes", "slowDisk", "randomIds"], (name) =>
+    runs[name](),
+  );
   const row = (label: string, rates: Rates): string[] => [
     label,
     amount(rates.acksPerSecond),
@@ -34,6 +37,7 @@ export async function strain({ rounds, seconds }: Plan): Promise<Target[]> {
       row("the main workload", plain),
       row("each fsync delayed 5 ms", rest.slowDisk),
       row("1,000 sources and destinations, a tenth hanging", rest.manyRoutes),
+      row("random delivery ids", rest.randomIds),
       row("FIFO to one receiver", await Scope.run(fifo)),
     ],
   );
@@ -81,6 +85,12 @@ async function manyRoutes(scope: Scope, seconds: number): Promise<Rates> {
   // Sources take turns. At worst, the requests that were cut off at the end were all for healthy ones.
   const healthyAmong = (acks: number): number => acks - Math.ceil((acks + CONNECTIONS) / ONE_HANGS_IN);
   return measureRates(scope, receiver, { urls, seconds }, healthyAmong);
+}
+
+async function randomIds(scope: Scope, seconds: number): Promise<Rates> {
+  const receiver = await startReceiver(scope);
+  const { ingestUrl } = await (await startHookhold(scope)).addRoute(receiver.url);
+  return measureRates(scope, receiver, { urls: [ingestUrl], seconds, randomIds: true });
 }
 
 async function fifo(scope: Scope): Promise<Rates> {

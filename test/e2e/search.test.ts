@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { githubSource } from "../support/github.ts";
 import { sendMany, startScene } from "../support/scene.ts";
 import { ADMIN_KEY } from "../support/settings.ts";
@@ -45,6 +45,22 @@ test("events are found by filter, and by text in ids, headers and decoded bodies
       JSON.stringify(query),
     ).toEqual(expected);
   }
+});
+
+test("a source's list has its pending events among the rest, and no other source's", async () => {
+  const { api, gateway, source } = await startScene();
+  const other = await githubSource(api, { name: "other" });
+  const decided = await source.send({});
+  await api.admitted(decided);
+  vi.spyOn(gateway.services.store.intake, "admit").mockRejectedValue(new Error("not now"));
+  await other.send({});
+  const pending = await source.send({});
+
+  const listed = async (query: string) =>
+    (await api.get(`/events?sourceId=${source.id}${query}`)).data.map(({ id }: { id: string }) => id);
+  expect(await listed("")).toEqual([pending, decided]);
+  expect(await listed("&outcome=pending")).toEqual([pending]);
+  expect(await listed("&outcome=accepted")).toEqual([decided]);
 });
 
 test("an event is found by the ids that a receiver logs", async () => {

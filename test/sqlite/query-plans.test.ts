@@ -31,6 +31,7 @@ const PLANS: [string, any[], string][] = [
   ["a destination's FIFO head", [deliveries.fifoHead, "d"], "deliveriesDue"],
   ["events", listEvents({ since: 1, until: 2 }), "eventsByWorkspace"],
   ["events of a source", listEvents({ sourceIds: ["s"] }), "eventsBySource"],
+  ["pending events of a source", listEvents({ sourceIds: ["s"], outcomes: ["pending"] }), "eventsByWorkspace"],
   ["failed events", listEvents({ verificationState: "failed" }), "eventsByWorkspace"],
   ["unattempted events", listEvents({ verificationState: "unattempted" }), "eventsByState"],
   ["events of a type", listEvents({ eventType: "push" }), "eventsByType"],

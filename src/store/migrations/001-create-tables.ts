@@ -10,7 +10,8 @@ const INDEXES = [
   'index "signInsByExpiry" on "signIns" ("expiresAt")',
 
   'index "eventsByWorkspace" on events ("workspaceId", outcome, id)',
-  'index "eventsBySource" on events ("sourceId", outcome, id)',
+  // With pending events in it, each capture's commit would write another page for every source that it holds.
+  `index "eventsBySource" on events ("sourceId", outcome, id) where outcome <> 'pending'`,
   'index "eventsByType" on events ("workspaceId", "eventType", id) where "eventType" is not null',
   `index "eventsByState" on events ("workspaceId", "verificationState", id)
     where "verificationState" = 'authenticated' or "verificationState" = 'unattempted'`,

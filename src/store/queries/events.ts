@@ -54,10 +54,16 @@ function branches(session: Session, filter: EventFilter): IdQuery[] {
     if (sourceIds) all = all.where(unindexed("sourceId"), "in", session.list(sourceIds));
     return [all.where(unindexed("outcome"), "in", session.list(outcomes)) as IdQuery];
   }
-  const owners = sourceIds?.map((id) =>
-    all.where("sourceId", "=", id).where(unindexed("workspaceId"), "=", workspaceId),
-  ) ?? [all.where("workspaceId", "=", workspaceId)];
-  return owners.flatMap((owner) => outcomes.map((outcome) => owner.where("outcome", "=", outcome) as IdQuery));
+  return outcomes.flatMap((outcome) => {
+    const some = all.where("outcome", "=", outcome);
+    const ofWorkspace = some.where("workspaceId", "=", workspaceId);
+    if (!sourceIds) return ofWorkspace as IdQuery;
+    // The index by source leaves out pending events. The workspace has only as many as admit is behind by.
+    if (outcome === "pending")
+      return ofWorkspace.where(unindexed("sourceId"), "in", session.list(sourceIds)) as IdQuery;
+    const decided = some.where("outcome", "<>", sql.lit("pending")).where(unindexed("workspaceId"), "=", workspaceId);
+    return sourceIds.map((id) => decided.where("sourceId", "=", id) as IdQuery);
+  });
 }
 
 function canHave(outcome: Outcome, state: VerificationState | undefined): boolean {

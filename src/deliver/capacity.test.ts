@@ -79,6 +79,21 @@ test("a lane that found no room is told when there is some", async () => {
   expect(capacity.tryTake(newHolding(), 10, ignore)).toBe(true);
 });
 
+test("a lane that has no socket to spare is told when it has one", async () => {
+  const capacity = new Capacity(64, 2 ** 27);
+  const hanging = newHolding(false);
+  const onRoom = vi.fn();
+  expect(capacity.spareSockets(hanging, onRoom)).toBeGreaterThan(1);
+  takeAll(capacity, hanging, 64);
+  expect(capacity.spareSockets(hanging, onRoom)).toBe(0);
+
+  while (hanging.attempts > 1) capacity.release(hanging, 1024);
+  await nextTurn();
+
+  expect(onRoom).toHaveBeenCalledOnce();
+  expect(capacity.spareSockets(hanging, onRoom)).toBeGreaterThan(0);
+});
+
 test("a body larger than the whole can still leave, alone", () => {
   const capacity = new Capacity(16, 100);
   expect([500, 1].map((bytes) => capacity.tryTake(newHolding(), bytes, ignore))).toEqual([true, false]);

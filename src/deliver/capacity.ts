@@ -40,6 +40,13 @@ export class Capacity {
     return Math.max(limit, Math.min(this.#freeSockets, 1));
   }
 
+  /** How many more sockets a lane may take. If none, `onRoom` is called once it may. */
+  spareSockets(holding: Holding, onRoom: () => void): number {
+    const spare = Math.max(0, this.socketLimit(holding) - holding.attempts);
+    if (spare === 0 && !this.#waiting.has(holding)) this.#waiting.set(holding, { bytes: 0, onRoom });
+    return spare;
+  }
+
   /** If there is no room, `onRoom` is called once there is. */
   tryTake(holding: Holding, bytes: number, onRoom: () => void): boolean {
     const fits = this.#fits(holding, bytes);

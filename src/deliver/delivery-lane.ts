@@ -153,12 +153,12 @@ export class DeliveryLane {
     return Math.min(this.#pace.concurrency(this.#destination), this.#capacity.socketLimit(this.#holding));
   }
 
-  /** How many deliveries to have ready. Short of sockets, it is still one, so that the lane is told of the next. */
+  /** How many deliveries to have ready. */
   #room(): number {
     const destination = this.#destination;
     if (destination.paused) return 0;
-    const { attempts } = this.#holding;
-    const freeSlots = attempts < this.#pace.concurrency(destination) ? Math.max(1, this.#slots() - attempts) : 0;
+    const wanted = this.#pace.concurrency(destination) - this.#holding.attempts;
+    const freeSlots = wanted > 0 ? Math.min(wanted, this.#capacity.spareSockets(this.#holding, this.#pump)) : 0;
     const room = freeSlots + this.#readAheadDepth;
     return Math.min(room, Math.ceil(destination.rateLimitPerSecond ?? room));
   }

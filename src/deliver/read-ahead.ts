@@ -6,7 +6,7 @@ import type { Store } from "../store/store.ts";
 const MAX_READ_BYTES = 2 * 1024 * 1024;
 const NEVER = Number.POSITIVE_INFINITY;
 
-export type Shortfall = Pick<DueRequest, "firstAttempts" | "retries">;
+type Shortfall = Pick<DueRequest, "firstAttempts" | "retries">;
 
 const weightOf = ({ request }: DueDelivery): number =>
   1024 + (request ? request.body.length + request.headers.length : 0);

@@ -108,6 +108,31 @@ test("when hanging receivers leave a destination one socket, its retries do not 
   hanging.server.close().closeAllConnections();
 });
 
+test("lanes that wait for a socket read nothing meanwhile, and go on once they have one", async () => {
+  const { api, gateway, clock, source, receiver, backlog } = await startScene({ destination: { paused: true } });
+  const held = holdRequests();
+  receiver.respond = held.respond;
+  for (let n = 0; n < 3; n++) {
+    await source.addDestination(`${receiver.url}/${n}`, { timeoutMs: 30_000, maxConcurrency: 256 });
+  }
+  await sendMany(source, 300);
+  await backlog({ queued: 300 });
+  await receiver.received(384);
+  const letASecondPass = async () => {
+    clock.advance(1000);
+    await api.get("/destinations");
+  };
+  for (let n = 0; n < 3; n++) await letASecondPass();
+
+  const reads = vi.spyOn(gateway.services.store.queue, "due");
+  for (let n = 0; n < 3; n++) await letASecondPass();
+  expect(reads).not.toHaveBeenCalled();
+
+  receiver.respond = () => 200;
+  held.release();
+  await receiver.received(900);
+});
+
 test("rateLimitPerSecond spaces attempts out, and those that wait say so", async () => {
   const { api, clock, source, receiver, change, attempted } = await startScene({
     destination: { rateLimitPerSecond: 2 },

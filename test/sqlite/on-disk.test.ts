@@ -106,6 +106,23 @@ test("an erasure waits for a long reader without holding up senders, and then cu
   expect(foundOnDisk(gateway, ["personal-data"])).toEqual([]);
 });
 
+test("a cut that a long reader delayed past a restart still comes", async () => {
+  const { api, gateway, source } = await startScene();
+  const id = await source.send({ mark: "personal-data" });
+  await api.delivery(id, "delivered");
+  const path = join(gateway.settings.dataDir as string, "hookhold.db");
+  const reader = new Database(path, { readonly: true });
+  onTestFinished(() => void reader.close());
+  reader.exec("begin; select count(*) from events");
+  await api.delete(`/events/${id}`);
+
+  await gateway.restart();
+  reader.close();
+
+  await expect.poll(() => readFileSync(`${path}-wal`).includes("personal-data")).toBe(false);
+  expect(foundOnDisk(gateway, ["personal-data"])).toEqual([]);
+});
+
 test("the file levels off while events age out, and shrinks when they stop coming", async () => {
   const scene = await startScene();
   const { api, gateway, clock, source, receiver, backlog } = scene;

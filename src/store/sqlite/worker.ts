@@ -55,6 +55,8 @@ async function open(): Promise<SqliteSession> {
   database.pragma(`journal_size_limit = ${64 * 1024 * 1024}`);
   await opened.transaction("immediate", () => migrate(opened));
   cutter = new LogCutter(database, inTurn);
+  // The last run may have ended while an erasure's cut was waiting.
+  void cutter.cut();
   return opened;
 }
 

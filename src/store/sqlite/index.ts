@@ -1,4 +1,5 @@
 import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { coalesce } from "../../runtime/coalesce.ts";
 import { messageOf } from "../../runtime/log.ts";
@@ -10,7 +11,7 @@ import { DiskSpace } from "./disk-space.ts";
 import type { Job, WorkerSettings } from "./worker.ts";
 
 export const DATABASE_FILE = "hookhold.db";
-const COMMITS_PER_CHECKPOINT = 64;
+const COMMITS_PER_CHECKPOINT = 32;
 
 /** `adviceIfInUse` ends the message for a directory that another process holds. */
 export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): Promise<Store> {
@@ -18,9 +19,17 @@ export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): 
   const path = join(dataDir, DATABASE_FILE);
   const unlock = takeDirectory(dataDir, path, adviceIfInUse);
 
+  const file = await open(path, "r+").catch((error) => {
+    unlock();
+    throw error;
+  });
   const threads = { write: newThread(path, true), read: newThread(path, false), scan: newThread(path, false) };
   const disk = new DiskSpace(dataDir);
-  const checkpoint = coalesce(async () => void (await threads.scan.run("checkpoint")));
+  const checkpoint = coalesce(async () => {
+    await threads.scan.run("checkpoint");
+    // SQLite leaves this to whichever checkpoint catches up with the log. That is the writer's, and senders wait for it.
+    await file.datasync();
+  });
   let commits = 0;
   const store = createStore({
     singleWriter: true,
@@ -35,6 +44,8 @@ export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): 
       // The writer goes last, because the last connection folds the log into the database.
       await Promise.all([threads.read.close(), threads.scan.close()]);
       await threads.write.close();
+      // Not sooner, since closing a file drops this process's locks on it.
+      await file.close();
       unlock();
     },
   });

@@ -44,7 +44,7 @@ export type AdmitResult =
   "stale" | { events: Pick<StoredEvent, "id" | "outcome" | "verificationState">[]; deliveries: AdmittedDelivery[] };
 
 /** The rest is the same for every new delivery, so it is not sent between threads. */
-export type AdmittedDelivery = Pick<Delivery, "id" | "eventId" | "destinationId" | "position" | "orderKey">;
+type AdmittedDelivery = Pick<Delivery, "id" | "eventId" | "destinationId" | "position" | "orderKey">;
 
 type EventUpdate = Omit<
   StoredEvent,

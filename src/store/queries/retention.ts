@@ -32,9 +32,11 @@ export const retentionQueries = {
   /** Deletes a batch of expired dedup keys and captured responses. True if there may be more. */
   deleteExpired: write(async ({ db }, now: number): Promise<boolean> => {
     const claims = await sql`delete from claims where "sweepAt" <= ${now} and id in (
-      select id from claims where "sweepAt" <= ${now} limit ${ROWS_AT_ONCE})`.execute(db);
+      select id from claims where "sweepAt" <= ${now} limit ${sql.lit(ROWS_AT_ONCE)})`.execute(db);
     const responses = await sql`delete from responses where ("deliveryId", number) in (
-      select "deliveryId", number from responses where "expiresAt" <= ${now} limit ${ROWS_AT_ONCE})`.execute(db);
+      select "deliveryId", number from responses where "expiresAt" <= ${now} limit ${sql.lit(ROWS_AT_ONCE)})`.execute(
+      db,
+    );
     return [claims, responses].some(({ numAffectedRows }) => Number(numAffectedRows) === ROWS_AT_ONCE);
   }),
 

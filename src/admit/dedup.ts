@@ -13,8 +13,8 @@ export interface DedupKey {
   key: string;
 }
 
-/** The part of an id that tells the time: of a version 1 UUID, as GitHub sends, a version 7, or Stripe's or Svix's. */
-const LEADING_TIME = /^(?:[\da-f]{8}(?=-[\da-f]{4}-1)|[\da-f]{8}-[\da-f]{4}(?=-7)|(?:evt|msg)_\w{6}(?=[^\W_]{18}))/;
+const UUID = /^([\da-f]{8})-([\da-f]{4})-([17])([\da-f]{3})-[89ab][\da-f]{3}-[\da-f]{12}(?:#|$)/;
+const STRIPE_OR_SVIX_ID = /^(?:evt_[\dA-Za-z]{24}|msg_[\dA-Za-z]{27})(?:#|$)/;
 
 /** The key that a sender's retries of this request share. Undefined when the request is its own event. */
 export function dedupKeyOf({ dedup, verifier }: Source, request: RequestView): DedupKey | undefined {
@@ -42,9 +42,17 @@ export function dedupKeyOf({ dedup, verifier }: Source, request: RequestView): D
  * alone would have each event rewrite a page of its own. The rest is hashed, because it outlives an erasure.
  */
 export function claimIdOf(sourceId: SourceId, { strategy, key }: DedupKey): string {
-  const time = LEADING_TIME.exec(key)?.[0] ?? "";
   // As JSON, a lone surrogate stays distinct from the replacement character that encoding would turn it into.
-  return sourceId.slice(-6) + time + digest(`${sourceId} ${strategy} ${JSON.stringify(key)}`);
+  return sourceId.slice(-6) + timeIn(key) + digest(`${sourceId} ${strategy} ${JSON.stringify(key)}`);
+}
+
+/** The part of an id that tells the time, as text that sorts by it. Empty for other ids. */
+function timeIn(key: string): string {
+  const [, first, second, version, third] = UUID.exec(key) ?? [];
+  // Version 1, which GitHub sends, starts with the low bits. Those wrap every seven minutes.
+  if (version === "1") return `${third}${second}${first}`;
+  if (version === "7") return `${first}${second}`;
+  return STRIPE_OR_SVIX_ID.test(key) ? key.slice(0, 10) : "";
 }
 
 /** A null or empty id says nothing about which event this is, and nor does one whose bytes were lost in decoding. */

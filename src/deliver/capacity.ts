@@ -43,7 +43,7 @@ export class Capacity {
   /** How many more sockets a lane may take. If none, `onRoom` is called once it may. */
   spareSockets(holding: Holding, onRoom: () => void): number {
     const spare = Math.max(0, this.socketLimit(holding) - holding.attempts);
-    if (spare === 0 && !this.#waiting.has(holding)) this.#waiting.set(holding, { bytes: 0, onRoom });
+    if (spare === 0) this.#waiting.set(holding, { bytes: 0, onRoom });
     return spare;
   }
 

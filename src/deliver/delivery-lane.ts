@@ -157,9 +157,11 @@ export class DeliveryLane {
   #room(): number {
     const destination = this.#destination;
     if (destination.paused) return 0;
-    const wanted = this.#pace.concurrency(destination) - this.#holding.attempts;
+    const { attempts } = this.#holding;
+    const wanted = this.#pace.concurrency(destination) - attempts;
     const freeSlots = wanted > 0 ? Math.min(wanted, this.#capacity.spareSockets(this.#holding, this.#pump)) : 0;
-    const room = freeSlots + this.#readAheadDepth;
+    // A lane with nothing in flight has one ready regardless, or others would take each socket while it read.
+    const room = Math.max(freeSlots, attempts === 0 ? 1 : 0) + this.#readAheadDepth;
     return Math.min(room, Math.ceil(destination.rateLimitPerSecond ?? room));
   }
 

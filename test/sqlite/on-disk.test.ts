@@ -115,11 +115,13 @@ test("a cut that a long reader delayed past a restart still comes", async () => 
   onTestFinished(() => void reader.close());
   reader.exec("begin; select count(*) from events");
   await api.delete(`/events/${id}`);
+  const isInLog = () => readFileSync(`${path}-wal`).includes("personal-data");
 
   await gateway.restart();
+  expect(isInLog()).toBe(true);
   reader.close();
 
-  await expect.poll(() => readFileSync(`${path}-wal`).includes("personal-data")).toBe(false);
+  await expect.poll(isInLog).toBe(false);
   expect(foundOnDisk(gateway, ["personal-data"])).toEqual([]);
 });
 

@@ -27,8 +27,9 @@ export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): 
   const disk = new DiskSpace(dataDir);
   const checkpoint = coalesce(async () => {
     await threads.scan.run("checkpoint");
-    // SQLite leaves this to whichever checkpoint catches up with the log. That is the writer's, and senders wait for it.
-    await file.datasync();
+    // SQLite syncs the file only in a checkpoint that reaches the log's end. That is the writer's, and senders wait
+    // for it. Linux tells SQLite too if this fails, where another system might tell only the first to ask.
+    if (process.platform === "linux") await file.datasync();
   });
   let commits = 0;
   const store = createStore({

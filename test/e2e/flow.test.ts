@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import type { Api } from "../support/api.ts";
 import { githubSource } from "../support/github.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { eventIdsOf, holdRequests, sendInOrder, sendMany, startScene, times } from "../support/scene.ts";
@@ -81,6 +82,20 @@ test("a large body that takes seconds to read is sent, and so is the delivery be
   expect(eventIdsOf(await receiver.received(2)).sort()).toEqual(ids);
 });
 
+/** Has hanging destinations take every socket that a receiver without answers may get, beyond its first. */
+async function takeSharedSockets(api: Api) {
+  const hanging = await startReceiver(() => undefined);
+  const other = await githubSource(api, { name: "other" });
+  for (let n = 0; n < 32; n++) await other.addDestination(`${hanging.url}/${n}`, { timeoutMs: 30_000 });
+  await sendMany(other, 16);
+  await hanging.received(490);
+  const crowd = await githubSource(api, { name: "crowd" });
+  for (let n = 0; n < 24; n++) await crowd.addDestination(`${hanging.url}/${n}`, { timeoutMs: 30_000 });
+  await crowd.send({});
+  await hanging.received(512);
+  return hanging;
+}
+
 test("when hanging receivers leave a destination one socket, its retries do not keep it", async () => {
   const { api, clock, source, receiver, change, backlog } = await startScene({
     respond: (_request, response) => void response.destroy(),
@@ -91,20 +106,29 @@ test("when hanging receivers leave a destination one socket, its retries do not 
   const fresh = await source.send({});
   await backlog({ queued: 1 });
   clock.advance(5000);
-  const hanging = await startReceiver(() => undefined);
-  const other = await githubSource(api, { name: "other" });
-  for (let n = 0; n < 32; n++) await other.addDestination(`${hanging.url}/${n}`, { timeoutMs: 30_000 });
-  await sendMany(other, 16);
-  await hanging.received(490);
-  const crowd = await githubSource(api, { name: "crowd" });
-  for (let n = 0; n < 24; n++) await crowd.addDestination(`${hanging.url}/${n}`, { timeoutMs: 30_000 });
-  await crowd.send({});
-  await hanging.received(512);
+  const hanging = await takeSharedSockets(api);
 
   receiver.requests.length = 0;
   await change({ paused: false });
 
   expect(eventIdsOf(await receiver.received(2)).slice(0, 2)).toContain(fresh);
+  hanging.server.close().closeAllConnections();
+});
+
+test("one attempt without an answer does not cost a destination its sockets", async () => {
+  const { api, source, receiver, backlog } = await startScene();
+  await api.delivery(await source.send({}), "delivered");
+  receiver.respond = (_request, response) => void response.destroy();
+  await source.send({});
+  await backlog({ retrying: 1 });
+  const hanging = await takeSharedSockets(api);
+
+  const held = holdRequests();
+  receiver.respond = held.respond;
+  await sendMany(source, 4);
+
+  await expect.poll(() => held.count).toBe(4);
+  held.release();
   hanging.server.close().closeAllConnections();
 });
 

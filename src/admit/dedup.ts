@@ -10,6 +10,7 @@ import { eventIdOf } from "../providers/index.ts";
 
 export interface DedupKey {
   strategy: Exclude<DedupStrategy, "unique">;
+  /** ASCII, because any other id is hashed. */
   key: string;
 }
 
@@ -42,8 +43,7 @@ export function dedupKeyOf({ dedup, verifier }: Source, request: RequestView): D
  * alone would have each event rewrite a page of its own. The rest is hashed, because it outlives an erasure.
  */
 export function claimIdOf(sourceId: SourceId, { strategy, key }: DedupKey): string {
-  // As JSON, a lone surrogate stays distinct from the replacement character that encoding would turn it into.
-  return sourceId.slice(-6) + timeIn(key) + digest(`${sourceId} ${strategy} ${JSON.stringify(key)}`);
+  return sourceId.slice(-6) + timeIn(key) + digest(`${sourceId} ${strategy} ${key}`);
 }
 
 /** The part of an id that tells the time, as text that sorts by it. Empty for other ids. */

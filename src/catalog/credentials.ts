@@ -56,6 +56,8 @@ export class Credentials {
   readonly #maxBodyBytes: number;
   readonly #markings = new WeakMap<Source, Map<string, Marking>>();
   readonly #contexts = new Map<string, CaptureContext>();
+  /** A batch shares one context, and comparing its long text is much cheaper than hashing it. */
+  #latest: { sealed: string; opened: CaptureContext } | undefined;
 
   constructor(sealer: Sealer, maxBodyBytes: number) {
     this.#sealer = sealer;
@@ -121,8 +123,11 @@ export class Credentials {
   }
 
   contextOf({ context }: Pick<StoredRequest, "context">): CaptureContext {
+    if (context === this.#latest?.sealed) return this.#latest.opened;
     if (this.#contexts.size > MAX_CACHED_CONTEXTS) this.#contexts.clear();
-    return getOrCreate(this.#contexts, context, () => this.#sealer.open(context));
+    const opened = getOrCreate(this.#contexts, context, () => this.#sealer.open(context));
+    this.#latest = { sealed: context, opened };
+    return opened;
   }
 
   /** The request as it was sent, given its masked view. */

@@ -1,9 +1,7 @@
 import type { Services } from "../catalog/services.ts";
 import type { SourceId } from "../model/ids.ts";
-import type { Admission, AdmitResult } from "../store/queries/admit.ts";
+import type { Admission, Admitted } from "../store/queries/admit.ts";
 import { type Candidate, decide } from "./decide.ts";
-
-export type Admitted = Exclude<AdmitResult, "stale">;
 
 /** Events of one source, in order, with what was decided about each under one version of the settings. */
 export interface Decided extends Pick<Admission, "sourceId" | "settingsVersion" | "decisions"> {
@@ -31,6 +29,6 @@ export async function commitDecided(services: Services, decided: Decided, from: 
     await catalog.refresh();
     return commitDecided(services, await decideAll(services, sourceId, candidates), from);
   }
-  if (result.events.some(({ outcome }) => outcome === "accepted")) signals.emit("accepted", sourceId);
+  if (result.accepted > 0) signals.emit("accepted", sourceId);
   return result;
 }

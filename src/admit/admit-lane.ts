@@ -3,7 +3,8 @@ import { takeBytes } from "../model/collections.ts";
 import type { SourceId } from "../model/ids.ts";
 import type { ByteBudget } from "../runtime/byte-budget.ts";
 import { type Next, WakeLoop } from "../runtime/wake-loop.ts";
-import { type Admitted, commitDecided, decideAll } from "./admit-events.ts";
+import type { Admitted } from "../store/queries/admit.ts";
+import { commitDecided, decideAll } from "./admit-events.ts";
 import type { Candidate } from "./decide.ts";
 import type { Pacing, Share, Turn } from "./pacing.ts";
 
@@ -129,15 +130,10 @@ export class AdmitLane {
       // They were committed before the read, so if it found nothing, they have been admitted or erased.
       else if (events.length === 0) this.#dropOffered(offeredBefore);
 
-      const candidates = events.map(({ event, request }) => ({
-        seq: event.seq,
-        receivedAt: event.receivedAt,
-        request,
-      }));
-      heldBytes = candidates.reduce((sum, candidate) => sum + weightOf(candidate), 0);
+      heldBytes = events.reduce((sum, candidate) => sum + weightOf(candidate), 0);
       budget.take(heldBytes);
       budget.release(BYTES_AT_ONCE);
-      await this.#admit(candidates, turn);
+      await this.#admit(events, turn);
     } finally {
       const release = (): void => budget.release(heldBytes);
       this.#commit.then(release, release);

@@ -17,13 +17,12 @@ export async function reverify(
     if (earlierFailures.some(({ final }) => final)) return [];
     return [{ seq: event.seq, receivedAt: event.receivedAt, request, earlierFailures }];
   });
-  const passes = ({ verificationState }: { verificationState: string }): boolean => verificationState !== "failed";
   if (candidates.length === 0) return 0;
 
   const decided = await decideAll(services, sourceId, candidates);
-  if (dryRun) return decided.decisions.filter(passes).length;
+  if (dryRun) return decided.decisions.filter(({ verificationState }) => verificationState !== "failed").length;
   const admitted = await commitDecided(services, decided, "failed");
   for (const id of distinct(admitted.deliveries.map(({ destinationId }) => destinationId)))
     services.signals.emit("queued", id);
-  return admitted.events.filter(passes).length;
+  return admitted.passed;
 }

@@ -1,22 +1,21 @@
-import type { Admitted } from "../admit/admit-events.ts";
 import type { Candidate } from "../admit/decide.ts";
 import type { Deliverer } from "../deliver/deliverer.ts";
 import { getOrCreate } from "../model/collections.ts";
 import { DUE_AT_ONCE } from "../model/delivery.ts";
 import type { DestinationId, SourceId } from "../model/ids.ts";
+import type { Admitted } from "../store/queries/admit.ts";
 import type { DueDelivery } from "../store/queries/due.ts";
 
 /** Gives the deliveries that admit has just committed to their lanes, as a read of the store would return them. */
 export function handOver(
   deliverer: Deliverer,
   sourceId: SourceId,
-  { events, deliveries }: Admitted,
+  { deliveries }: Admitted,
   candidates: Candidate[],
 ): Promise<unknown> {
-  const states = new Map(events.map(({ id, verificationState }) => [id, verificationState]));
   const requests = new Map(candidates.map(({ request }) => [request.id, request]));
   const offers = new Map<DestinationId, DueDelivery[]>();
-  for (const { id, eventId, destinationId, position, orderKey } of deliveries) {
+  for (const { id, eventId, destinationId, position, orderKey, verificationState } of deliveries) {
     const request = requests.get(eventId);
     getOrCreate(offers, destinationId, () => []).push({
       delivery: {
@@ -33,7 +32,7 @@ export function handOver(
         attemptCount: 0,
         reference: null,
       },
-      verificationState: states.get(eventId) ?? "pending",
+      verificationState,
       sizeBytes: request?.body.length ?? 0,
       request,
     });

@@ -87,8 +87,10 @@ test("an event that is admitted twice at once gets one delivery, and counts once
 test("a dedup key holds within a batch and across batches", async () => {
   const { capture, admit, decisionOf } = await storeWithARoute();
   const decisions = (await capture(3)).map((id) => decisionOf(id, { dedup: { id: "key", windowMs: 60_000 } }));
-  const events = [...(await admit(decisions.slice(0, 2))).events, ...(await admit(decisions.slice(2))).events];
-  expect(events.map(({ outcome }) => outcome)).toEqual(["accepted", "duplicate", "duplicate"]);
+  expect([await admit(decisions.slice(0, 2)), await admit(decisions.slice(2))]).toMatchObject([
+    { passed: 2, accepted: 1, deliveries: [{ eventId: decisions[0]?.id }] },
+    { passed: 1, accepted: 0, deliveries: [] },
+  ]);
 });
 
 test("a write that fails halfway changes nothing", async () => {
@@ -96,7 +98,7 @@ test("a write that fails halfway changes nothing", async () => {
   const [{ id, destinationId }] = (await queue(1)) as [Delivery];
   const [eventId] = (await capture(1)) as [EventId];
   await expect(admit([decisionOf(eventId, { deliveries: [{ id, destinationId, orderKey: "" }] })])).rejects.toThrow();
-  expect((await store.intake.pending(sourceId, 0, 10, 1000)).events).toMatchObject([{ event: { id: eventId } }]);
+  expect((await store.intake.pending(sourceId, 0, 10, 1000)).events).toMatchObject([{ request: { id: eventId } }]);
   expect(await due()).toMatchObject({ lastPosition: 1 });
 });
 

@@ -40,11 +40,19 @@ export interface Admission {
 }
 
 /** `stale`: the source's settings have changed, so nothing was written, and the events must be decided again. */
-export type AdmitResult =
-  "stale" | { events: Pick<StoredEvent, "id" | "outcome" | "verificationState">[]; deliveries: AdmittedDelivery[] };
+export type AdmitResult = "stale" | Admitted;
+
+export interface Admitted {
+  /** How many events did not fail their check. */
+  passed: number;
+  /** How many of those joined the feed. */
+  accepted: number;
+  deliveries: AdmittedDelivery[];
+}
 
 /** The rest is the same for every new delivery, so it is not sent between threads. */
-type AdmittedDelivery = Pick<Delivery, "id" | "eventId" | "destinationId" | "position" | "orderKey">;
+type AdmittedDelivery = Pick<Delivery, "id" | "eventId" | "destinationId" | "position" | "orderKey"> &
+  Pick<StoredEvent, "verificationState">;
 
 type EventUpdate = Omit<
   StoredEvent,
@@ -83,7 +91,7 @@ export const admit = batch(
       if (source.settingsVersion > settingsVersion) return "stale";
       const { workspaceId } = source;
       const sums = tally.of(workspaceId, sourceId);
-      const result: AdmitResult = { events: [], deliveries: [] };
+      const result: Admitted = { passed: 0, accepted: 0, deliveries: [] };
       for (const decision of decisions) {
         const row = current.get(decision.id);
         if (row?.verificationState !== from || row.erasedAt !== null) continue;
@@ -92,16 +100,24 @@ export const admit = batch(
         row.verificationState = verificationState;
         updates.set(id, event);
         if (decision.remarked) remarked.push(decision.remarked);
-        result.events.push({ id, outcome, verificationState });
+        if (verificationState !== "failed") result.passed++;
         if (verificationState !== from) sums[verificationState as Decision["verificationState"]]++;
         if (verificationState !== from) noteVerdict(source, from, verificationState, decision.receivedAt);
         if (outcome === "accepted" || outcome === "duplicate") sums[outcome]++;
         if (outcome !== "accepted") continue;
+        result.accepted++;
         event.feedPosition = ++source.feedPosition;
         for (const { id: deliveryId, destinationId, orderKey } of decision.deliveries) {
           const ids = { id: deliveryId, workspaceId, eventId: id, sourceId, destinationId };
           const { position, orderKey: line } = changes.add(ids, { orderKey, scheduledAt: DUE_AT_ONCE }, 0, now);
-          result.deliveries.push({ id: deliveryId, eventId: id, destinationId, position, orderKey: line });
+          result.deliveries.push({
+            id: deliveryId,
+            eventId: id,
+            destinationId,
+            position,
+            orderKey: line,
+            verificationState,
+          });
         }
       }
       return result;

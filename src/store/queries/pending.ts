@@ -1,11 +1,11 @@
 import { sql } from "kysely";
-import type { EventWithRequest, StoredEvent, StoredRequest } from "../../model/event.ts";
+import type { EventWithRequest, StoredRequest } from "../../model/event.ts";
 import type { SourceId } from "../../model/ids.ts";
 import { read } from "../query.ts";
 import { withRequests } from "./with-requests.ts";
 
 export interface PendingPage {
-  events: { event: Pick<StoredEvent, "id" | "seq" | "receivedAt">; request: StoredRequest }[];
+  events: { seq: number; receivedAt: number; request: StoredRequest }[];
   more: boolean;
 }
 
@@ -26,7 +26,8 @@ export const pendingQueries = {
         .orderBy("seq")
         .limit(limit)
         .execute();
-      const events = await withRequests(session, rows, maxBytes);
+      const found = await withRequests(session, rows, maxBytes);
+      const events = found.map(({ event: { seq, receivedAt }, request }) => ({ seq, receivedAt, request }));
       return { events, more: rows.length === limit || events.length < rows.length };
     },
   ),

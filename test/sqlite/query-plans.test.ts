@@ -7,7 +7,7 @@ import { promoteHeads } from "../../src/store/queries/fifo.ts";
 import { queries } from "../../src/store/queries/index.ts";
 import { SqliteSession } from "../../src/store/sqlite/session.ts";
 
-const { intake, queue, events, deliveries, jobs, retention, stats }: any = queries;
+const { intake, queue, events, deliveries, jobs, retention, stats, feed }: any = queries;
 const page = { order: "desc", cursor: "z", limit: 50 };
 const listEvents = (filter: object) => [events.list, { workspaceId: "w", outcomes: OUTCOMES, ...filter }, page];
 const listDeliveries = (filter: object) => [
@@ -48,7 +48,7 @@ const PLANS: [string, any[], string][] = [
   ["expired keys and responses", [retention.deleteExpired, 1], "claimsBySweep"],
 ];
 
-test.each(PLANS)("%s: no table is scanned and nothing is sorted", async (_name, [query, ...args], index) => {
+async function planOf(query: any, ...args: unknown[]) {
   const statements: string[] = [];
   const database = new Database(":memory:", { verbose: (statement) => statements.push(String(statement)) });
   onTestFinished(() => void database.close());
@@ -57,11 +57,19 @@ test.each(PLANS)("%s: no table is scanned and nothing is sorted", async (_name, 
   statements.length = 0;
   await query.run(session, ...args);
 
-  const plan = statements
+  return statements
     .splice(0)
     .filter((statement) => /^\s*(select|update|delete)/.test(statement))
     .flatMap((statement) => database.prepare(`explain query plan ${statement}`).all() as { detail: string }[])
     .map(({ detail }) => detail);
+}
+
+test.each(PLANS)("%s: no table is scanned and nothing is sorted", async (_name, [query, ...args], index) => {
+  const plan = await planOf(query, ...args);
   expect(plan.join("\n")).toContain(index);
   expect(plan.filter((step) => /^SCAN (?!json_each|jobs USING INDEX jobsRunning)|TEMP B-TREE/.test(step))).toEqual([]);
+});
+
+test("the start of a feed at a time is sought among that source's events alone", async () => {
+  expect((await planOf(feed.firstSince, "s", 1)).join("\n")).toContain("eventsBySource");
 });

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { StoredEvent } from "../../model/event.ts";
 import { type EventId, idFloor, type SourceId } from "../../model/ids.ts";
 import { batch, read, scan, write } from "../query.ts";
@@ -49,6 +50,8 @@ export const feedQueries = {
       .select("feedPosition")
       .where("sourceId", "=", sourceId)
       .where("outcome", "=", "accepted")
+      // SQLite uses a partial index only where it sees the index's own condition.
+      .where("outcome", "<>", sql.lit("pending"))
       .where("id", ">=", idFloor<EventId>(since))
       // The sum keeps the planner from walking the whole feed in its order.
       .orderBy((column) => column("feedPosition", "+", 0))

@@ -1,17 +1,16 @@
 import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
-import { coalesce } from "../../runtime/coalesce.ts";
 import { messageOf } from "../../runtime/log.ts";
 import { createStore, type Store } from "../store.ts";
 import { WorkerThread } from "../worker-thread.ts";
 import { requireBinding } from "./binding.ts";
+import { Checkpoints } from "./checkpoints.ts";
 import { lockDirectory } from "./directory-lock.ts";
 import { DiskSpace } from "./disk-space.ts";
 import type { Job, WorkerSettings } from "./worker.ts";
 
 export const DATABASE_FILE = "hookhold.db";
-const COMMITS_PER_CHECKPOINT = 32;
 
 /** `adviceIfInUse` ends the message for a directory that another process holds. */
 export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): Promise<Store> {
@@ -25,18 +24,11 @@ export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): 
   });
   const threads = { write: newThread(path, true), read: newThread(path, false), scan: newThread(path, false) };
   const disk = new DiskSpace(dataDir);
-  const checkpoint = coalesce(async () => {
-    await threads.scan.run("checkpoint");
-    // SQLite syncs the file only in a checkpoint that reaches the log's end. That is the writer's, and senders wait
-    // for it. Linux tells SQLite too if this fails, where another system might tell only the first to ask.
-    if (process.platform === "linux") await file.datasync();
-  });
-  let commits = 0;
+  const checkpoints = new Checkpoints(file, () => threads.scan.run("checkpoint"));
   const store = createStore({
     singleWriter: true,
     run(kind, calls) {
-      // On the writer, a checkpoint would hold up every acknowledgement. If one fails here, the writer's own takes over.
-      if (kind === "write" && ++commits % COMMITS_PER_CHECKPOINT === 0) checkpoint().catch(() => {});
+      if (kind === "write") checkpoints.countCommit();
       return threads[kind].run(calls);
     },
     diskUsage: () => disk.usage(),

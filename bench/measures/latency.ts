@@ -9,8 +9,8 @@ import { bodyOf, CONNECTIONS, headersOf, KIB, newDeliveryId, numberOf } from "..
 const PER_SECOND = 1000;
 /** Past the compiling of what is hot, and the collections that V8 makes 8 to 10 seconds after a thread starts. */
 const WARM_UP_EVENTS = 12 * PER_SECOND;
-/** A p99 needs more samples than a rate. */
-const LONGER_BY = 2;
+/** Each gateway stalls every 20 to 40 seconds, to collect garbage or rewrite a log. A short run has one only by chance. */
+const LONGER_BY = 12;
 
 type Latencies = Record<"ackMedianMs" | "ackP99Ms" | "arrivalMedianMs" | "arrivalP99Ms", number>;
 

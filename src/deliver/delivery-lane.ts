@@ -160,7 +160,7 @@ export class DeliveryLane {
     const { attempts } = this.#holding;
     const wanted = this.#pace.concurrency(destination) - attempts;
     const freeSlots = wanted > 0 ? Math.min(wanted, this.#capacity.spareSockets(this.#holding, this.#pump)) : 0;
-    // A lane with nothing in flight has one ready regardless, or others would take each socket while it read.
+    // A lane with nothing in flight reads one regardless, or others would take each socket while it read.
     const room = Math.max(freeSlots, attempts === 0 ? 1 : 0) + this.#readAheadDepth;
     return Math.min(room, Math.ceil(destination.rateLimitPerSecond ?? room));
   }

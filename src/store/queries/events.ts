@@ -6,6 +6,9 @@ import { read, scan } from "../query.ts";
 import type { Session } from "../session.ts";
 import { countAll, type IdQuery, mergePages, type Page, unindexed } from "./paging.ts";
 
+/** The condition of the index by source. SQLite uses that index only for a query that repeats it to the letter. */
+export const NOT_PENDING = sql<boolean>`outcome <> 'pending'`;
+
 export interface EventFilter {
   workspaceId: WorkspaceId;
   outcomes: readonly Outcome[];
@@ -61,7 +64,7 @@ function branches(session: Session, filter: EventFilter): IdQuery[] {
     // The index by source leaves out pending events. The workspace has only as many as admit is behind by.
     if (outcome === "pending")
       return ofWorkspace.where(unindexed("sourceId"), "in", session.list(sourceIds)) as IdQuery;
-    const decided = some.where("outcome", "<>", sql.lit("pending")).where(unindexed("workspaceId"), "=", workspaceId);
+    const decided = some.where(NOT_PENDING).where(unindexed("workspaceId"), "=", workspaceId);
     return sourceIds.map((id) => decided.where("sourceId", "=", id) as IdQuery);
   });
 }

@@ -1,9 +1,9 @@
-import { sql } from "kysely";
 import type { StoredEvent } from "../../model/event.ts";
 import { type EventId, idFloor, type SourceId } from "../../model/ids.ts";
 import { batch, read, scan, write } from "../query.ts";
 import type { Mark } from "../schema.ts";
 import type { Session } from "../session.ts";
+import { NOT_PENDING } from "./events.ts";
 
 /** The `meta` row that a restore changes, because positions handed out since the backup will be used again. */
 export const FEED_EPOCH = "feedEpoch";
@@ -50,8 +50,7 @@ export const feedQueries = {
       .select("feedPosition")
       .where("sourceId", "=", sourceId)
       .where("outcome", "=", "accepted")
-      // SQLite uses a partial index only where it sees the index's own condition.
-      .where("outcome", "<>", sql.lit("pending"))
+      .where(NOT_PENDING)
       .where("id", ">=", idFloor<EventId>(since))
       // The sum keeps the planner from walking the whole feed in its order.
       .orderBy((column) => column("feedPosition", "+", 0))

@@ -85,12 +85,15 @@ test("an event that is admitted twice at once gets one delivery, and counts once
 });
 
 test("a dedup key holds within a batch and across batches", async () => {
-  const { capture, admit, decisionOf } = await storeWithARoute();
-  const decisions = (await capture(3)).map((id) => decisionOf(id, { dedup: { id: "key", windowMs: 60_000 } }));
+  const { store, capture, admit, decisionOf } = await storeWithARoute();
+  const ids = await capture(3);
+  const decisions = ids.map((id) => decisionOf(id, { dedup: { id: "key", windowMs: 60_000 } }));
   expect([await admit(decisions.slice(0, 2)), await admit(decisions.slice(2))]).toMatchObject([
-    { passed: 2, accepted: 1, deliveries: [{ eventId: decisions[0]?.id }] },
+    { passed: 2, accepted: 1, deliveries: [{ eventId: ids[0] }] },
     { passed: 1, accepted: 0, deliveries: [] },
   ]);
+  const events = await store.events.get(ids);
+  expect(ids.map((id) => events.get(id)?.outcome)).toEqual(["accepted", "duplicate", "duplicate"]);
 });
 
 test("a write that fails halfway changes nothing", async () => {

@@ -12,7 +12,7 @@ const SLOW = ["test/browser/**/*.test.ts", "test/chaos/short-run.test.ts"];
 const sqlite = {
   name: "sqlite",
   include: ["src/**/*.test.ts", "web/**/*.test.ts", "test/**/*.test.ts"],
-  exclude: ["test/cluster/**", ...SLOW],
+  exclude: ["test/cluster/**", "test/services/**", ...SLOW],
   provide: { isQuickRun: true },
 };
 const slow = {
@@ -22,6 +22,8 @@ const slow = {
   // test/browser/browser.ts starts and closes a browser for the file that imports it, so each file loads it anew.
   isolate: true,
 };
+/** Tests that start another program, such as a broker or an identity provider, or that take long. */
+const services = { name: "services", include: ["test/services/**/*.test.ts"] };
 const postgres = {
   name: "postgres",
   include: ["test/e2e/**/*.test.ts", "test/cluster/**/*.test.ts"],
@@ -45,7 +47,7 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000, interval: 40 } },
-    projects: (hasPostgres ? [sqlite, slow, postgres] : [sqlite, slow]).map((test) => ({ extends: true, test })),
+    projects: [sqlite, slow, services, ...(hasPostgres ? [postgres] : [])].map((test) => ({ extends: true, test })),
     reporters: ["default", skippedReporter(hasPostgres)],
   },
 });

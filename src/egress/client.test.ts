@@ -19,7 +19,13 @@ describe("the request", () => {
     const kept = ["X-A", "1", "x-b", "caf\xe9", "X-A", "host"];
     const headers = ["Host", "in.test", ...kept, "content-length", "1", "Expect", "100-continue"];
     const result = await makeClient("app").send(`http://app:${port}`, { path, headers, body });
-    expect(result).toEqual({ kind: "response", statusCode: 200, body: Buffer.from("thanks"), truncated: false });
+    expect(result).toEqual({
+      kind: "response",
+      statusCode: 200,
+      headers: expect.objectContaining({ "content-length": "6" }),
+      body: Buffer.from("thanks"),
+      truncated: false,
+    });
     const own = ["host", `app:${port}`, "connection", "keep-alive"];
     expect(seen).toEqual({
       url: path,

@@ -4,7 +4,7 @@ import { socketBounds } from "../runtime/descriptors.ts";
 import { SlotMap } from "../runtime/slot-map.ts";
 import { AddressCache } from "./address-cache.ts";
 import type { EgressAllow } from "./allow.ts";
-import { type Dial, dialDirect, dialFirst, ignore, startTls, trustedRoots } from "./dial.ts";
+import { type Dial, dialDirect, dialFirst, ignore, startTls } from "./dial.ts";
 import { type EgressRequest, type EgressResult, Exchange } from "./exchange.ts";
 import { describeFailure, EgressFailure, EgressRefusal, errorCode } from "./failure.ts";
 import { IdleLimit } from "./idle-limit.ts";
@@ -21,6 +21,7 @@ import {
 import { type Connection, type Open, Pool } from "./pool.ts";
 import { dialThroughProxy } from "./proxy.ts";
 import { type Resolve, SystemResolver } from "./resolver.ts";
+import { type TlsContext, TlsContexts, type TlsOptions } from "./tls-contexts.ts";
 
 export interface EgressOptions {
   allow: EgressAllow;
@@ -43,9 +44,10 @@ export class EgressClient {
   readonly #allow: EgressAllow;
   readonly #resolve: Resolve | undefined;
   readonly #system = new SystemResolver();
-  readonly #open: Open;
+  readonly #tls: TlsContexts;
+  readonly #dial: (endpoint: Endpoint, address: string, signal: AbortSignal) => Promise<Socket>;
   readonly #idleLimit = new IdleLimit<Connection>(socketBounds().idleOutgoing);
-  /** By workspace name, then origin. */
+  /** By workspace name, then by origin and TLS context. */
   readonly #pools = new Map<string, Map<string, Pool>>();
   readonly #addresses: AddressCache;
   readonly #running = new SlotMap<{ exchange: Exchange; signal: AbortSignal | undefined }>();
@@ -55,18 +57,17 @@ export class EgressClient {
   #closed = false;
 
   constructor({ allow, resolve, dial = dialDirect, ca, proxyUrl, noProxy, clock = systemClock }: EgressOptions) {
-    const roots = trustedRoots(ca);
-    const dialProxied = proxyUrl ? dialThroughProxy(proxyUrl, dial, roots) : dial;
+    this.#tls = new TlsContexts(ca);
+    const dialProxied = proxyUrl ? dialThroughProxy(proxyUrl, dial, this.#tls.standard.secureContext) : dial;
     this.#allow = allow;
     this.#resolve = resolve;
     this.#addresses = new AddressCache(
       (endpoint) => this.#addressesOf(endpoint),
       () => clock.monotonicMs(),
     );
-    this.#open = async ({ host, port, secure }, address, signal) => {
+    this.#dial = async ({ host, port }, address, signal) => {
       const reach = noProxy?.(host, port, address) ? dial : dialProxied;
-      const socket = (await reach(address, port, signal)).on("error", ignore);
-      return secure ? startTls(socket, host, roots, signal) : socket;
+      return (await reach(address, port, signal)).on("error", ignore);
     };
     this.#sweeper = setInterval(() => this.#dropUnusedPools(), SWEEP_INTERVAL_MS).unref();
   }
@@ -80,7 +81,7 @@ export class EgressClient {
   send(request: EgressRequest): Promise<EgressResult> {
     const { signal } = request;
     if (this.#closed || signal?.aborted) return Promise.resolve({ kind: "failed", message: ABORTED });
-    const pool = this.#poolFor(request.workspaceName, request.origin);
+    const pool = this.#poolFor(request.workspaceName, request.origin, this.#tls.for(request.tls));
     if (!(pool instanceof Pool)) return Promise.resolve({ kind: "blocked", ...pool });
     // An absolute URL in the request line would override the host.
     if (request.path[0] !== "/") return Promise.resolve({ kind: "failed", message: 'the path must start with "/"' });
@@ -105,9 +106,15 @@ export class EgressClient {
 
   /**
    * Opens a TCP connection to a checked address, for a protocol other than HTTP. The caller owns the socket. Rejects
-   * with `EgressRefusal` if the policy forbids the connection.
+   * with `EgressRefusal` if the policy forbids the connection. With `tls`, even an empty one, the socket speaks TLS.
    */
-  async connect(workspaceName: string, host: string, port: number, signal: AbortSignal): Promise<Socket> {
+  async connect(
+    workspaceName: string,
+    host: string,
+    port: number,
+    signal: AbortSignal,
+    tls?: TlsOptions,
+  ): Promise<Socket> {
     const endpoint = parseSocketEndpoint(host, port, this.#allow, workspaceName);
     if ("rule" in endpoint) throw new EgressRefusal(endpoint.message);
     try {
@@ -118,11 +125,20 @@ export class EgressClient {
       if (refusal) throw new EgressRefusal(refusal.message);
       if (this.#closed) throw new EgressFailure(ABORTED);
       signal.throwIfAborted();
-      return (await dialFirst(addresses, (address, aborted) => this.#open(endpoint, address, aborted), signal)).socket;
+      const open = async (address: string, aborted: AbortSignal): Promise<Socket> => {
+        const socket = await this.#dial(endpoint, address, aborted);
+        return tls ? this.startTls(socket, endpoint.host, aborted, tls) : socket;
+      };
+      return (await dialFirst(addresses, open, signal)).socket;
     } catch (error) {
       this.#addresses.expire(endpoint);
       throw error;
     }
+  }
+
+  /** Starts TLS on a socket from `connect`, for a protocol that begins in plain text. */
+  startTls(socket: Socket, host: string, signal: AbortSignal, tls: TlsOptions): Promise<Socket> {
+    return startTls(socket, host.replace(/^\[(.*)\]$/, "$1"), this.#tls.for(tls).secureContext, signal, []);
   }
 
   /** Resolves the origin's name and applies the policy, without connecting. Undefined if a request would be allowed. */
@@ -159,14 +175,19 @@ export class EgressClient {
     this.#pools.clear();
   }
 
-  #poolFor(workspaceName: string, origin: string): Pool | Refusal {
+  #poolFor(workspaceName: string, origin: string, { id, secureContext }: TlsContext): Pool | Refusal {
+    const key = id === 0 ? origin : `${id} ${origin}`;
     const pools = this.#pools.get(workspaceName);
-    const existing = pools?.get(origin);
+    const existing = pools?.get(key);
     if (existing) return existing;
     const endpoint = parseEndpoint(origin, this.#allow, workspaceName);
     if ("rule" in endpoint) return endpoint;
-    const pool = new Pool(endpoint, this.#open, this.#idleLimit);
-    this.#pools.set(workspaceName, (pools ?? new Map()).set(origin, pool));
+    const open: Open = async (_endpoint, address, signal) => {
+      const socket = await this.#dial(endpoint, address, signal);
+      return endpoint.secure ? startTls(socket, endpoint.host, secureContext, signal) : socket;
+    };
+    const pool = new Pool(endpoint, open, this.#idleLimit);
+    this.#pools.set(workspaceName, (pools ?? new Map()).set(key, pool));
     return pool;
   }
 
@@ -187,7 +208,7 @@ export class EgressClient {
 
   #dropUnusedPools(): void {
     for (const [workspaceName, pools] of this.#pools) {
-      for (const [origin, pool] of pools) if (pool.isUnused) pools.delete(origin);
+      for (const [key, pool] of pools) if (pool.isUnused) pools.delete(key);
       if (pools.size === 0) this.#pools.delete(workspaceName);
     }
   }

@@ -36,6 +36,7 @@ export async function startTls(
   host: string,
   secureContext: SecureContext,
   signal: AbortSignal,
+  protocols: string[] = ["http/1.1"],
 ): Promise<Socket> {
   const secured = connectTls({
     socket,
@@ -44,7 +45,7 @@ export async function startTls(
     secureContext,
     // Set explicitly, so that NODE_TLS_REJECT_UNAUTHORIZED=0 cannot turn it off.
     rejectUnauthorized: true,
-    ALPNProtocols: ["http/1.1"],
+    ALPNProtocols: protocols.length > 0 ? protocols : undefined,
   });
   secured.on("error", ignore);
   try {

@@ -4,6 +4,7 @@ import { describeFailure, errorCode } from "./failure.ts";
 import { hostAndPort } from "./host-name.ts";
 import type { Refusal } from "./policy.ts";
 import type { Connection, Pool } from "./pool.ts";
+import type { TlsOptions } from "./tls-contexts.ts";
 import { withUserAgent } from "./user-agent.ts";
 
 export interface EgressRequest {
@@ -11,7 +12,7 @@ export interface EgressRequest {
   origin: string;
   /** Includes the query, and is sent without normalising. */
   path: string;
-  method: "GET" | "POST";
+  method: "GET" | "POST" | "PUT" | "PATCH";
   /** Name, value, name, value…, with repeats kept. The text is Latin-1, so each character is one byte. */
   headers: string[];
   body?: Buffer;
@@ -20,12 +21,20 @@ export interface EgressRequest {
   /** How much of the response's body to return, counted after decompression. */
   keepResponseBytes: number;
   signal?: AbortSignal;
+  tls?: TlsOptions;
 }
 
-export type EgressResult =
-  | ({ kind: "response"; statusCode: number; retryAfter?: string; location?: string } & ResponseBody)
-  | ({ kind: "blocked" } & Refusal)
-  | { kind: "failed"; message: string };
+export interface EgressResponse extends ResponseBody {
+  kind: "response";
+  statusCode: number;
+  /** By lower-case name. `content-encoding` and `content-length` describe the body before it was decompressed. */
+  headers: ResponseHeaders;
+  contentType?: string;
+  retryAfter?: string;
+  location?: string;
+}
+
+export type EgressResult = EgressResponse | ({ kind: "blocked" } & Refusal) | { kind: "failed"; message: string };
 
 /** The result is a promise for a compressed body, which is decompressed after the connection has been released. */
 type ResultOrPromise = EgressResult | Promise<EgressResult>;
@@ -155,6 +164,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
     const response = {
       kind: "response",
       statusCode: this.#statusCode,
+      headers: this.#headers ?? {},
+      contentType: first(this.#headers?.["content-type"]),
       retryAfter: first(this.#headers?.["retry-after"]),
       location: first(this.#headers?.location),
       body: this.#kept.length === 0 ? NO_BYTES : Buffer.concat(this.#kept),

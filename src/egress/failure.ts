@@ -5,6 +5,7 @@ export class EgressFailure extends Error {}
 export class EgressRefusal extends EgressFailure {}
 
 const UNTRUSTED = "the TLS certificate is not signed by a trusted authority";
+const CLIENT_REFUSED = "the server refused the client certificate";
 const CAUSES: Record<string, string> = {
   ECONNREFUSED: "the connection was refused",
   ECONNRESET: "the connection was reset",
@@ -25,6 +26,14 @@ const CAUSES: Record<string, string> = {
   SELF_SIGNED_CERT_IN_CHAIN: UNTRUSTED,
   UNABLE_TO_GET_ISSUER_CERT_LOCALLY: UNTRUSTED,
   UNABLE_TO_VERIFY_LEAF_SIGNATURE: `${UNTRUSTED}, or its chain is incomplete`,
+  ERR_SSL_TLSV13_ALERT_CERTIFICATE_REQUIRED: "the server wants a client certificate, and none was sent",
+  ERR_SSL_TLSV1_ALERT_UNKNOWN_CA: `${CLIENT_REFUSED}, because it does not trust the issuer`,
+  ERR_SSL_SSLV3_ALERT_BAD_CERTIFICATE: "the server wants a client certificate, or refused the one that was sent",
+  ERR_SSL_SSLV3_ALERT_CERTIFICATE_EXPIRED: `${CLIENT_REFUSED}, because it has expired`,
+  ERR_SSL_SSLV3_ALERT_CERTIFICATE_REVOKED: `${CLIENT_REFUSED}, because it was revoked`,
+  ERR_SSL_SSLV3_ALERT_CERTIFICATE_UNKNOWN: CLIENT_REFUSED,
+  ERR_SSL_SSLV3_ALERT_UNSUPPORTED_CERTIFICATE: `${CLIENT_REFUSED}, which may not be meant for clients`,
+  ERR_SSL_SSLV3_ALERT_HANDSHAKE_FAILURE: "the server ended the TLS handshake. It may want a client certificate",
   ERR_SSL_WRONG_VERSION_NUMBER: "the port does not speak TLS",
   ERR_SSL_PACKET_LENGTH_TOO_LONG: "the port does not speak TLS",
 };
@@ -48,5 +57,6 @@ export function describeFailure(error: unknown): string {
     return "the answer is a switch of protocols that was not asked for";
   }
   const general = /CERT|SSL|TLS/.test(code) ? "the TLS handshake failed" : "the request failed";
-  return `${CAUSES[code] ?? general} (${code})`;
+  // OpenSSL 3.2 renamed these alerts.
+  return `${CAUSES[code.replace("SSL/TLS_ALERT", "SSLV3_ALERT")] ?? general} (${code})`;
 }

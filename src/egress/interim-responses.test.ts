@@ -30,7 +30,13 @@ test("any run of 1xx responses, in any pieces, is skipped, and the connection is
       const text = heads.join("") + FINAL;
       pieces = [0, ...at.toSorted((a, b) => a - b)].map((start, n, all) => text.slice(start, all[n + 1]));
       const body = Buffer.from(BODY, "latin1");
-      expect(await send(origin)).toEqual({ kind: "response", statusCode: 201, body, truncated: false });
+      expect(await send(origin)).toEqual({
+        kind: "response",
+        statusCode: 201,
+        headers: expect.any(Object),
+        body,
+        truncated: false,
+      });
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 80 });

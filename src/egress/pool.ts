@@ -18,7 +18,7 @@ const MAX_IDLE_TIMEOUT_MS = 30_000;
 const MAX_RESPONSE_HEADER_BYTES = 64 * 1024;
 
 /**
- * One workspace's connections to one origin. Each connection is an undici client that is given one socket to a checked
+ * One workspace's connections to one origin, under one TLS identity. Each connection is an undici client that is given one socket to a checked
  * address, and cannot open another. undici's own pool is not used, because it does not say which address a request goes
  * to, or whether the connection was reused.
  */
@@ -107,7 +107,7 @@ function clientOn(socket: Socket, origin: string): Client {
     // undici expects `done` on a later tick. It calls `connect` again only after the socket has closed.
     connect: (_options, done) =>
       queueMicrotask(() => {
-        if (socket.destroyed) done(Object.assign(new Error("closed"), { code: "ECONNRESET" }), null);
+        if (socket.destroyed) done(socket.errored ?? Object.assign(new Error("closed"), { code: "ECONNRESET" }), null);
         else done(null, socket);
       }),
     keepAliveTimeout: IDLE_TIMEOUT_MS,

@@ -72,6 +72,15 @@ export function forward(
   return { path, headers, usesSvixHeaders };
 }
 
+/** The headers without which a receiver could not read the body. */
+export function contentHeadersOf(request: RequestView): string[] {
+  const type = request.header("content-type") ?? (request.decoded.format === "json" ? "application/json" : undefined);
+  const encoding = request.header("content-encoding");
+  const headers = type === undefined ? [] : ["content-type", type];
+  if (encoding !== undefined) headers.push("content-encoding", encoding);
+  return headers;
+}
+
 function parse(forwarding: Forwarding): ParsedForwarding {
   let parsed = parsedForwardings.get(forwarding);
   if (!parsed) {

@@ -8,7 +8,7 @@ import { signingGate, type VerificationState } from "../requests/verdict.ts";
 import type { Forwarding } from "../sinks/kind.ts";
 import type { Message } from "../sinks/sink.ts";
 import { forwardable, withQuery } from "./forwarded-path.ts";
-import { forward } from "./forwarding.ts";
+import { contentHeadersOf, forward } from "./forwarding.ts";
 
 /** A destination, or the handler behind `hookhold listen`. */
 export interface Recipient extends Pick<Destination, "signingSecret" | "retiredSigningSecrets"> {
@@ -44,7 +44,7 @@ export function prepare(request: RequestView, preparation: Preparation): Envelop
   const verifier = verificationState === "verified" ? preparation.verifier : null;
   const { forwarding } = recipient;
   const forwarded = forwarding && forward(request, forwarding, { signed, verifier, now, signedUrls });
-  const headers = forwarded?.headers ?? [];
+  const headers = forwarded?.headers ?? contentHeadersOf(request);
 
   const webhookId = webhookIdOf(delivery);
   const timestamp = String(Math.floor(now / 1000));

@@ -3,6 +3,7 @@
 import { z } from "zod";
 import type { Destination } from "../model/settings.ts";
 import { MASK } from "../model/stored-request.ts";
+import { inputSchemaOf, maskedParts, type PartRules, type SecretParts, secretPartsOf } from "./secret-parts.ts";
 
 export interface FieldProblem {
   field: string;
@@ -19,6 +20,8 @@ export interface SinkField {
   isSecret: boolean;
   /** A secret made of named values, such as headers. The names are shown, and the values are masked. */
   isSecretMap: boolean;
+  /** Set for a secret that is an object of which only some parts are hidden. */
+  parts?: SecretParts;
   /** The receiver gets this secret, so it is dropped when the URL moves to another origin. */
   isSentToReceiver: boolean;
 }
@@ -49,6 +52,7 @@ const COMMON_NAMES: Record<keyof Destination | "sourceId" | "filter" | "keep", t
 };
 
 const secrets = z.registry<{ sentToReceiver: boolean }>();
+const partedSettings = new WeakMap<z.ZodType, SecretParts>();
 
 /**
  * Marks a whole field of a kind's settings as secret. Call it last, or just before `.default()`. Pass
@@ -63,9 +67,29 @@ export function secret<Schema extends z.ZodType<string | object | null>>(
   return marked as Schema & { isSecret: true };
 }
 
+export type PartedSetting<Value> = z.ZodDefault<z.ZodNullable<z.ZodType<Value, Value>>> & { hasSecretParts: true };
+
+/**
+ * Declares an optional setting that is an object, or a union of objects by `type`, whose secret parts are each wrapped
+ * in `secret()`. As a whole it follows the rules of a secret, but its other parts are shown.
+ */
+export function withSecretParts<Value extends object>(
+  schema: z.ZodType<Value>,
+  rules: PartRules<Value>,
+): PartedSetting<Value> {
+  const setting: z.ZodType = schema.nullable().default(null).describe(rules.description);
+  partedSettings.set(setting, secretPartsOf(schema, rules as PartRules<Record<string, unknown>>));
+  return setting as PartedSetting<Value>;
+}
+
 export function fieldsOf(settings: z.ZodObject): SinkField[] {
   return Object.entries<z.ZodType>(settings.shape).map(([name, declared]) => {
     if (Object.hasOwn(COMMON_NAMES, name)) throw new Error(`The setting name "${name}" is taken by every destination`);
+    const parts = partedSettings.get(declared);
+    if (parts) {
+      const input = inputSchemaOf(parts.variants, parts.description);
+      return { name, input, defaultValue: null, isSecret: true, isSecretMap: false, isSentToReceiver: true, parts };
+    }
     const hasDefault = declared instanceof z.ZodDefault;
     const schema = hasDefault ? (declared.unwrap() as z.ZodType) : declared;
     const marking = secrets.get(schema);
@@ -95,8 +119,9 @@ export function secretNamesOf({ name, isSecretMap }: SinkField, value: unknown):
   return isSecretMap ? Object.keys(value) : [name];
 }
 
-export function maskedSecret(field: SinkField, value: unknown): Record<string, string> | string | null {
+export function maskedSecret(field: SinkField, value: unknown): object | string | null {
   if (value === null || value === undefined) return null;
+  if (field.parts) return maskedParts(field.parts, value);
   return field.isSecretMap ? Object.fromEntries(Object.keys(value).map((name) => [name, MASK])) : MASK;
 }
 

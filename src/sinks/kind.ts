@@ -22,7 +22,7 @@ export interface SinkKind<Type extends string = string, Schema extends z.ZodObje
   check?(settings: SinkSettings<z.output<Schema>>, before: Partial<z.output<Schema>>): FieldProblem | undefined;
   /** The most messages that one call of `send` may get. The default is 1. */
   maxBatch?(settings: z.output<Schema>): number;
-  /** For a kind that passes on the sender's own request. Other kinds get the body and Hookhold's headers alone. */
+  /** For a kind that passes on the sender's own request. Others get the body, its type and encoding, and our headers. */
   forwarding?(settings: SinkSettings<z.output<Schema>>): Forwarding;
   /** Called when the first delivery of this kind is sent. */
   load(): Promise<{ open: OpenSink<z.output<Schema>> }>;

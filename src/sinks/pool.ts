@@ -7,7 +7,7 @@ import { kindOf, sinkSettingsOf } from "./index.ts";
 import type { Message, OpenSink, SendResult, Sink, SinkContext } from "./sink.ts";
 
 interface SinkPoolDeps {
-  egress: Pick<EgressClient, "send" | "connect">;
+  egress: Pick<EgressClient, "send" | "connect" | "startTls">;
   clock: SinkContext["clock"];
   log: Log;
   workspaceNameOf(id: WorkspaceId): string;
@@ -93,7 +93,8 @@ export class SinkPool {
       clock,
       egress: {
         request: (request) => egress.send({ ...request, workspaceName: workspaceNameOf(workspaceId) }),
-        connect: (host, port, signal) => egress.connect(workspaceNameOf(workspaceId), host, port, signal),
+        connect: (host, port, signal, tls) => egress.connect(workspaceNameOf(workspaceId), host, port, signal, tls),
+        startTls: (socket, host, signal, tls) => egress.startTls(socket, host, signal, tls),
       },
     };
   }

@@ -1,6 +1,6 @@
 // The contract between the delivery pipeline and the code that talks to one kind of receiver.
 import type { Socket } from "node:net";
-import type { EgressRequest, EgressResult } from "../egress/index.ts";
+import type { EgressRequest, EgressResult, TlsOptions } from "../egress/index.ts";
 import type { EventId } from "../model/ids.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { Destination } from "../model/settings.ts";
@@ -49,9 +49,11 @@ export interface SinkEgress {
   /**
    * Opens a TCP connection to a host that the operator has allowed. A sink may let the error propagate from `send`:
    * a refusal by the policy then blocks the batch, and any other failure retries it. `signal` covers the DNS
-   * look-up and the dialling, but not the open socket.
+   * look-up and the dialling, but not the open socket. With `tls`, even an empty one, the socket speaks TLS.
    */
-  connect(host: string, port: number, signal: AbortSignal): Promise<Socket>;
+  connect(host: string, port: number, signal: AbortSignal, tls?: TlsOptions): Promise<Socket>;
+  /** Starts TLS on a socket from `connect`, for a protocol that begins in plain text. */
+  startTls(socket: Socket, host: string, signal: AbortSignal, tls: TlsOptions): Promise<Socket>;
 }
 
 export interface SinkContext {

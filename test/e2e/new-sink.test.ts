@@ -40,7 +40,7 @@ test("the sink loads at its first delivery, and gets the exact body with a signa
   expect(verified).toMatchObject({ topic: "orders", passphrase: PASSPHRASE, body: Buffer.from('{"order":1}') });
   expect(verified.headers["webhook-id"]).toBe(delivery.webhookId);
   expect(isSignedWith(verified, destination.signingSecret)).toBe(true);
-  expect(Object.keys(verified.headers).filter((name) => !/^(webhook|x-relay)-/.test(name))).toEqual([]);
+  expect(Object.keys(verified.headers).filter((name) => !/^(webhook|x-relay)-/.test(name))).toEqual(["content-type"]);
 
   await api.admitted(await source.send({ order: 2 }, { secret: "forged" }));
   const open = await api.post("/sources", { name: "open" });

@@ -35,6 +35,8 @@ interface Visibility {
   open: string[];
   /** Secret fields whose keys may be shown, such as the names of headers. */
   secretMaps: string[];
+  /** Fields that are compared part by part, such as `auth`. Each has the names of its secret parts. */
+  parted?: Map<string, string[]>;
 }
 
 /** A destination's kind decides which of its own settings are open. */
@@ -44,6 +46,7 @@ export function visibilityOf(destination: Destination): Visibility {
   return {
     open: [...common, ...own.filter(({ isSecret }) => !isSecret).map(({ name }) => name)],
     secretMaps: own.filter(({ isSecretMap }) => isSecretMap).map(({ name }) => name),
+    parted: new Map(own.flatMap(({ name, parts }) => (parts ? [[name, parts.names]] : []))),
   };
 }
 
@@ -52,18 +55,29 @@ export function changedFields(
   before: object,
   after: object,
   secret: string[] = [],
-  { open, secretMaps }: Visibility = { open: OPEN_FIELDS, secretMaps: [] },
+  { open, secretMaps, parted }: Visibility = { open: OPEN_FIELDS, secretMaps: [] },
 ): Change["fields"] {
   const [old, now] = [flatten(before), flatten(after)];
   const secretParts = ["verifier.secrets", ...[before, after].flatMap(secretPartsOf)];
   return [...new Set([...now.keys(), ...old.keys()])].flatMap((field): Change["fields"] => {
     const [from, to] = [old.get(field) ?? null, now.get(field) ?? null];
     if (isDeepStrictEqual(from, to)) return [];
+    const hiddenParts = parted?.get(field);
+    if (hiddenParts) return changedParts(field, from, to, hiddenParts);
     const isOpen = open.includes(field) || (field.startsWith("verifier.") && !secretParts.includes(field));
     if (isOpen && !secret.includes(field)) return [{ field, hidden: false, from, to }];
     const removed = removedOf(field, from, to, secretMaps.includes(field));
     return [{ field, hidden: true, ...(removed.length > 0 && { removed }) }];
   });
+}
+
+function changedParts(field: string, from: unknown, to: unknown, hidden: string[]): Change["fields"] {
+  const open = Object.keys({ ...(from as object), ...(to as object) }).filter((part) => !hidden.includes(part));
+  return changedFields(from ?? {}, to ?? {}, [], { open, secretMaps: [] }).map((change) => ({
+    ...change,
+    field: `${field}.${change.field}`,
+    ...(change.removed && { removed: [`${field}.${change.field}`] }),
+  }));
 }
 
 function removedOf(field: string, from: unknown, to: unknown, isSecretMap: boolean): string[] {

@@ -5,6 +5,7 @@ import { groupBy } from "../../runtime/collections.ts";
 import { secretSettingsOf } from "../../secrets/secret-settings.ts";
 import { secretNamesOf } from "../../sinks/fields.ts";
 import { DEFAULT_SINK_TYPE, defaultsOf, nonSecretFieldsOf, secretFieldsOf, settingOf } from "../../sinks/index.ts";
+import { openParts } from "../../sinks/secret-parts.ts";
 import { DESTINATION_DEFAULTS } from "../destinations/build.ts";
 import { allOf } from "../find.ts";
 import { type Context, operation } from "../operation.ts";
@@ -104,9 +105,13 @@ function sourceEntry(source: Source, now: number): SourceEntry {
 }
 
 function destinationEntry(destination: Destination): DestinationEntry {
-  const keep = secretFieldsOf(destination)
-    .filter((field) => secretNamesOf(field, settingOf(destination, field)).length > 0)
-    .map(({ name }) => name);
+  const secrets = secretFieldsOf(destination).filter(
+    (field) => secretNamesOf(field, settingOf(destination, field)).length > 0,
+  );
+  const keep = secrets.filter(({ parts }) => !parts).map(({ name }) => name);
+  const parted = secrets.flatMap(({ name, parts }) =>
+    parts ? [[name, openParts(parts, settingOf(destination, { name }) as object)]] : [],
+  );
   const defaults = {
     ...DESTINATION_DEFAULTS,
     ...defaultsOf(nonSecretFieldsOf(destination)),
@@ -114,7 +119,7 @@ function destinationEntry(destination: Destination): DestinationEntry {
     enabled: true,
   };
   const open = nonDefaultFields(destination, defaults, visibilityOf(destination).open);
-  return { ...open, ...(keep.length > 0 && { keep }) } as DestinationEntry;
+  return { ...open, ...Object.fromEntries(parted), ...(keep.length > 0 && { keep }) } as DestinationEntry;
 }
 
 function secretsOfSource(source: Source): string[] {
@@ -129,10 +134,11 @@ function secretsOfChannel({ signingSecret }: Channel): string[] {
 
 function secretsOfDestination(destination: Destination): string[] {
   const fields = secretFieldsOf(destination).toSorted((a, b) => Number(a.isSecretMap) - Number(b.isSecretMap));
-  const names = fields.flatMap((field) =>
-    secretNamesOf(field, settingOf(destination, field)).map((name) =>
-      field.isSecretMap ? `${field.name}.${name}` : name,
-    ),
-  );
+  const names = fields.flatMap((field) => {
+    const value = settingOf(destination, field);
+    if (!field.parts && !field.isSecretMap) return secretNamesOf(field, value);
+    const hidden = Object.keys(value ?? {}).filter((name) => field.parts?.names.includes(name) ?? true);
+    return hidden.map((name) => `${field.name}.${name}`);
+  });
   return ["signingSecret", ...names];
 }

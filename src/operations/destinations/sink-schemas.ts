@@ -1,10 +1,11 @@
 // The parts of the API's schemas that come from the registered kinds of destination.
 import { z } from "zod";
 import type { Destination } from "../../model/settings.ts";
-import { groupBy } from "../../runtime/collections.ts";
+import { getOrCreate, groupBy } from "../../runtime/collections.ts";
 import { maskedSecret, presenceFieldOf, type SinkField } from "../../sinks/fields.ts";
 import { allKinds, settingOf, sinkFieldsOf } from "../../sinks/index.ts";
 import type { SINK_KINDS } from "../../sinks/registry.ts";
+import { inputSchemaOf } from "../../sinks/secret-parts.ts";
 
 type Kind = (typeof SINK_KINDS)[number];
 type ShapeOf<K extends Kind> = K["settings"]["shape"];
@@ -14,11 +15,20 @@ type IsSecret<Schema> = (Schema extends z.ZodDefault<infer Inner> ? Inner : Sche
 type IsShown<Schema> =
   IsSecret<Schema> extends false ? true : Schema extends z.ZodDefault<z.ZodRecord> | z.ZodRecord ? true : false;
 
+type SecretPart = "password" | "token" | "clientSecret" | "secretAccessKey" | "serviceAccountKey";
+/** A secret part may be left out, to keep the stored one. */
+type WithOptionalSecrets<Value> = Value extends object
+  ? Omit<Value, SecretPart> & Partial<Pick<Value, SecretPart & keyof Value>>
+  : Value;
+type GivenFor<Schema> = Schema extends { hasSecretParts: true }
+  ? WithOptionalSecrets<z.input<Schema>>
+  : z.input<Schema>;
+
 /** One kind's settings as a user gives them. Both of these types distribute over a union of kinds. */
 type InputOf<K extends Kind> = K extends Kind
   ? {
       [Name in keyof ShapeOf<K>]:
-        | Exclude<z.input<ShapeOf<K>[Name]>, undefined>
+        | Exclude<GivenFor<ShapeOf<K>[Name]>, undefined>
         | (IsSecret<ShapeOf<K>[Name]> extends true ? null : never);
     }
   : never;
@@ -43,6 +53,7 @@ type OutputShape = {
 };
 
 const allFields = allKinds().flatMap(sinkFieldsOf);
+const sharedInputs = new Map<string, z.ZodType>();
 
 export const sinkTypeSchema = z.enum(allKinds().map(({ type }) => type as Kind["type"]));
 
@@ -51,7 +62,7 @@ export const sinkTypeSchema = z.enum(allKinds().map(({ type }) => type as Kind["
  * destination's own.
  */
 export const sinkInputShape = mergedShape(
-  allFields.map(({ name, input }) => [name, input]),
+  allFields.map((field) => [field.name, sharedInputOf(field)]),
   false,
 ) as InputShape;
 
@@ -63,13 +74,21 @@ export const SECRET_FIELD_NAMES = [...new Set(allFields.filter(({ isSecret }) =>
 export function presentSinkSettings(destination: Destination): z.output<z.ZodObject<OutputShape>> {
   const entries = sinkFieldsOf(destination).map((field) => {
     const value = settingOf(destination, field);
-    if (field.isSecretMap) return [field.name, maskedSecret(field, value)];
+    if (field.isSecretMap || field.parts) return [field.name, maskedSecret(field, value)];
     return field.isSecret ? [presenceFieldOf(field), value !== null] : [field.name, value];
   });
   return Object.fromEntries(entries);
 }
 
+/** Kinds take different methods of `auth`. One union of them all gives clearer errors than a union of unions. */
+function sharedInputOf({ name, input, parts }: SinkField): z.ZodType {
+  if (!parts) return input;
+  const variants = allFields.flatMap((field) => (field.name === name && field.parts?.variants) || []);
+  return getOrCreate(sharedInputs, name, () => inputSchemaOf(variants, parts.description));
+}
+
 function outputEntryOf(field: SinkField): [string, z.ZodType] {
+  if (field.parts) return [field.name, sharedInputOf(field)];
   if (field.isSecretMap) return [field.name, z.record(z.string(), z.string()).describe("The values are masked.")];
   return field.isSecret ? [presenceFieldOf(field), z.boolean()] : [field.name, field.input];
 }
@@ -77,9 +96,9 @@ function outputEntryOf(field: SinkField): [string, z.ZodType] {
 /** Kinds may use the same name for a setting. The merged field then takes what any of them takes. */
 function mergedShape(entries: [string, z.ZodType][], optionalUnlessShared: boolean): Record<string, z.ZodType> {
   const merged = [...groupBy(entries, ([name]) => name)].map(([name, namesakes]) => {
-    const schemas = namesakes.map(([, schema]) => schema);
+    const schemas = [...new Set(namesakes.map(([, schema]) => schema))];
     const schema = schemas.length > 1 ? z.union(schemas) : (schemas[0] as z.ZodType);
-    return [name, optionalUnlessShared && schemas.length < allKinds().length ? schema.optional() : schema];
+    return [name, optionalUnlessShared && namesakes.length < allKinds().length ? schema.optional() : schema];
   });
   return Object.fromEntries(merged);
 }

@@ -2,6 +2,7 @@
 import type { Destination } from "../../model/settings.ts";
 import { type SinkField, secretNamesOf } from "../../sinks/fields.ts";
 import { kindOf, secretFieldsOf, settingOf, sinkFieldsOf, sinkSettingsOf } from "../../sinks/index.ts";
+import { completeParts } from "../../sinks/secret-parts.ts";
 import { needsConfirmation } from "../confirmation.ts";
 import { validationMessage } from "../invoke/validation-messages.ts";
 import { type FieldError, fieldErrorsOf, invalid } from "../problem.ts";
@@ -28,6 +29,12 @@ export function changedSinkSettings(before: Destination, changes: object, movesO
     // The operation's schema accepts what any kind accepts under this name, so the kind's own schema decides here.
     const { data, error } = input.safeParse(given, { error: validationMessage });
     if (error) errors.push(...fieldErrorsOf(error).map((one) => ({ ...one, field: joinPath(name, one.field) })));
+    if (field.parts && data) {
+      const stored = movesOrigin ? null : (settingOf(before, field) as Record<string, unknown> | null);
+      const completed = completeParts(field.parts, data as Record<string, unknown>, stored);
+      if ("value" in completed) return [name, completed.value];
+      errors.push({ ...completed.problem, field: joinPath(name, completed.problem.field) });
+    }
     return [name, isSecret && data === null ? defaultValue : data];
   });
   if (errors.length > 0) throw invalid(errors);

@@ -1,0 +1,89 @@
+// The `auth` setting. Each kind of destination lists the methods that it takes.
+import { z } from "zod";
+import { originOf } from "../secrets/origin-only.ts";
+import { type PartedSetting, secret, withSecretParts } from "./fields.ts";
+import { readServiceAccountKey } from "./service-account-key.ts";
+
+const MAX_SECRET_LENGTH = 8192;
+
+const text = (maxLength: number): z.ZodString => z.string().trim().min(1).max(maxLength);
+/** These values go into a header, or into the scope of a signature. */
+const word = (maxLength: number): z.ZodString =>
+  text(maxLength).regex(/^[!-~]*$/, "expected printable ASCII without spaces");
+const awsName = text(60).regex(/^[a-z\d-]*$/, "expected lower-case letters, digits and hyphens");
+
+export const basicAuth = z
+  .strictObject({
+    type: z.literal("basic"),
+    username: z.string().max(1000).describe("The user name.").optional(),
+    password: secret(z.string().min(1).max(MAX_SECRET_LENGTH).describe("The password.")),
+  })
+  .meta({ title: "User name and password" });
+
+export const tokenAuth = z
+  .strictObject({
+    type: z.literal("token"),
+    token: secret(word(MAX_SECRET_LENGTH).describe("The token that the broker asks for.")),
+  })
+  .meta({ title: "Token" });
+
+export const oauth2Auth = z
+  .strictObject({
+    type: z.literal("oauth2"),
+    tokenUrl: text(2000).describe("The OAuth2 token endpoint. It must pass the egress policy."),
+    clientId: text(1000).describe("The OAuth2 client's id."),
+    clientSecret: secret(text(MAX_SECRET_LENGTH).describe("The OAuth2 client's secret.")),
+    scope: text(2000).describe("The scopes to ask for, separated by spaces.").optional(),
+    audience: text(2000).describe("Whom the token is for.").optional(),
+  })
+  .meta({ title: "OAuth2 client credentials" });
+
+export const awsAuth = z
+  .strictObject({
+    type: z.literal("aws_sigv4"),
+    accessKeyId: word(128).describe("The AWS access key's id."),
+    secretAccessKey: secret(word(1000).describe("The AWS access key's secret.")),
+    sessionToken: secret(word(MAX_SECRET_LENGTH).describe("Only for temporary AWS credentials.")).optional(),
+    region: awsName.describe("Such as eu-west-1. Needed unless the URL's host names it.").optional(),
+    service: awsName.describe("Such as execute-api or lambda. Needed unless the URL's host names it.").optional(),
+  })
+  .meta({ title: "AWS Signature Version 4" });
+
+export const googleAuth = z
+  .strictObject({
+    type: z.literal("gcp_id_token"),
+    serviceAccountKey: secret(
+      z
+        .union([text(2 * MAX_SECRET_LENGTH), z.record(z.string(), z.unknown())])
+        .meta({ description: "The JSON key of a Google service account.", contentMediaType: "application/json" }),
+    ),
+    audience: text(2000).describe("Whom the token is for.").optional(),
+  })
+  .meta({ title: "Google ID token" });
+
+type Method = typeof basicAuth | typeof tokenAuth | typeof oauth2Auth | typeof awsAuth | typeof googleAuth;
+export type Auth = z.output<Method>;
+export type AuthOf<Type extends Auth["type"]> = Extract<Auth, { type: Type }>;
+
+export function authSetting<const Methods extends readonly [Method, ...Method[]]>(
+  ...methods: Methods
+): PartedSetting<z.output<Methods[number]>> {
+  return withSecretParts(z.discriminatedUnion("type", methods) as z.ZodType<Auth>, {
+    description: "How Hookhold proves who it is. A secret that is left out stays as it is.",
+    keepsSecrets: (before, given) => ownerOf(before) === ownerOf(given),
+    clean(auth, read) {
+      if (auth.type !== "gcp_id_token") return auth;
+      const key = read("serviceAccountKey", () => readServiceAccountKey(auth.serviceAccountKey));
+      return { ...auth, serviceAccountKey: JSON.stringify(key) };
+    },
+  }) as PartedSetting<z.output<Methods[number]>>;
+}
+
+/**
+ * Whose the secrets are. A client secret stays with its token endpoint's origin. Otherwise anyone who can change
+ * `tokenUrl` could read the secret at a server of their own.
+ */
+function ownerOf(auth: Partial<Auth>): string {
+  if (auth.type === "oauth2") return `oauth2 ${URL.canParse(auth.tokenUrl ?? "") && originOf(auth.tokenUrl ?? "")}`;
+  return auth.type === "aws_sigv4" ? `aws_sigv4 ${auth.accessKeyId}` : String(auth.type);
+}

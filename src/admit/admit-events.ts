@@ -9,6 +9,7 @@ import { routingOf } from "./route.ts";
 /** Events of one source, in order, with what was decided about each under one version of the settings. */
 export interface Decided extends Pick<Admission, "sourceId" | "settingsVersion" | "decisions"> {
   candidates: Candidate[];
+  startedAt: number;
 }
 
 /**
@@ -28,6 +29,7 @@ export async function decideAll(
   { mayStopEarly = false } = {},
 ): Promise<Decided> {
   const { catalog } = deps;
+  const startedAt = deps.clock.now();
   if (!catalog.get("source", sourceId)) await catalog.refresh();
   const settingsVersion = catalog.version;
   const source = catalog.require("source", sourceId);
@@ -45,7 +47,7 @@ export async function decideAll(
   const decisions = (await Promise.all(started)).map((findings, at) =>
     decide(deps, source, routing, candidates[at] as Candidate, findings),
   );
-  return { sourceId, settingsVersion, decisions, candidates: candidates.slice(0, decisions.length) };
+  return { sourceId, settingsVersion, startedAt, decisions, candidates: candidates.slice(0, decisions.length) };
 }
 
 /**
@@ -75,6 +77,9 @@ export async function commitDecided(deps: AdmitDeps, first: Decided, from: Admis
     });
     if (result !== "stale") {
       if (result.accepted > 0) signals.emit("accepted", sourceId);
+      const batch = { sourceId, startedAt: first.startedAt, candidates, decisions };
+      deps.meter.admitted(batch, result);
+      deps.tracer?.admitted(batch, result);
       return result;
     }
     await catalog.refresh();

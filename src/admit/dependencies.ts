@@ -1,5 +1,6 @@
 import type { Bodies } from "../bodies/bodies.ts";
 import type { Signals } from "../coordination/signals.ts";
+import type { Telemetry } from "../model/telemetry.ts";
 import type { KeyFetcher } from "../providers/index.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { Log } from "../runtime/log.ts";
@@ -8,7 +9,7 @@ import type { Catalog } from "../settings/catalog.ts";
 import type { Store } from "../store/store.ts";
 
 /** What the admit stage needs from the rest of the gateway. */
-export interface AdmitDeps {
+export interface AdmitDeps extends Telemetry {
   store: Pick<Store, "intake" | "incidents" | "gaps" | "schedules" | "forWorkspace">;
   signals: Signals;
   catalog: Catalog;

@@ -66,6 +66,7 @@ export async function captureRequest(
     body: masked.body,
   };
   const seq = await store.intake.capture({ workspaceId: source.workspaceId, sourceId: source.id, receivedAt, request });
+  deps.tracer?.captured(source, request, receivedAt);
 
   const candidate: Candidate = { seq, receivedAt, request, checked: early && { source, verdict: early } };
   let providerAnswer: Answer | undefined;

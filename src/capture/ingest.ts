@@ -112,7 +112,7 @@ export class Ingest {
     if (source.paused) return this.#refuse(source, "paused", answers.PAUSED);
     if (this.#options.cap.isReached(source.workspaceId, clock.now()))
       return this.#refuse(source, "over_cap", answers.OVER_CAP);
-    if (Number(incoming.headers["content-length"]) > maxBodyBytes) return answers.tooLarge(maxBodyBytes);
+    if (Number(incoming.headers["content-length"]) > maxBodyBytes) return this.#refuseTooLarge(source);
 
     const address = clientAddress(incoming, this.#options.trustedProxies);
     askForBody();
@@ -123,7 +123,7 @@ export class Ingest {
       const body = await readBody(incoming, maxBodyBytes, this.#buffer, reservation);
       if (typeof body === "string") onRefused?.();
       if (body === "aborted") return undefined;
-      if (body === "too_large") return answers.tooLarge(maxBodyBytes);
+      if (body === "too_large") return this.#refuseTooLarge(source);
       if (body === "overloaded") return this.#refuse(source, "overloaded", answers.OVERLOADED);
       await this.#turns.take(tenant, 1);
       // The upload may have taken a long time, so read the source's settings again.
@@ -188,6 +188,11 @@ export class Ingest {
   #refuse(source: Source, cause: RefusalCause, answer: Answer): Answer {
     this.#refusals.note(source, cause);
     return answer;
+  }
+
+  #refuseTooLarge(source: Source): Answer {
+    this.#deps.meter.refused(source, "too_large");
+    return answers.tooLarge(this.#deps.maxBodyBytes);
   }
 
   #sourceWith(token: string): Source | undefined {

@@ -1,5 +1,6 @@
 import type { IncidentReport } from "../model/alert.ts";
 import type { SourceId } from "../model/ids.ts";
+import type { Meter } from "../model/telemetry.ts";
 import { BackgroundLoop, type Next } from "../runtime/background-loop.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { Log } from "../runtime/log.ts";
@@ -31,6 +32,7 @@ const REPORTS_AT_ONCE = 100;
 
 interface Dependencies {
   store: Pick<Store, "incidents">;
+  meter: Meter;
   clock: Clock;
   log: Log;
 }
@@ -63,6 +65,7 @@ export class Refusals {
     this.#unreported.set(subjectId, { workspaceId, kind, subjectId, count, detail: CAUSES[cause], at });
     if (!this.#isReporting) this.#loop.wake();
     this.#isReporting = true;
+    this.#deps.meter.refused(source, cause);
     this.log(source, cause, error);
   }
 

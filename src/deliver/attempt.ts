@@ -1,5 +1,6 @@
 // Runs a batch of attempts in three steps: prepare and sign each message, send the batch, and describe each result
 // for the store to record.
+
 import type { Bodies } from "../bodies/bodies.ts";
 import { PoisonBodyError } from "../bodies/task.ts";
 import type { AttemptResult } from "../model/attempt-result.ts";
@@ -7,6 +8,7 @@ import type { DueDelivery, OutboundRequest } from "../model/due-delivery.ts";
 import { BLOCKED, type Outcome, UNREACHABLE } from "../model/outcome.ts";
 import { type Destination, ingestUrlOf, type Source } from "../model/settings.ts";
 import { viewOf } from "../model/stored-request.ts";
+import type { Telemetry } from "../model/telemetry.ts";
 import type { RequestView } from "../requests/request.ts";
 import { publicUrlWith, signedUrlsOf } from "../requests/signed-urls.ts";
 import { type Clock, MIN_CLOCK_STEP_MS } from "../runtime/clock.ts";
@@ -23,7 +25,7 @@ import { nextStep } from "./retry.ts";
 const MAX_ERROR_LENGTH = 500;
 const NOT_VERIFIED: SendResult = { outcome: BLOCKED, error: "the event did not pass its source's verifier" };
 
-export interface AttemptDeps {
+export interface AttemptDeps extends Telemetry {
   catalog: Pick<Catalog, "require">;
   bodies: Pick<Bodies, "run">;
   sinks: Pick<SinkPool, "isLoaded" | "load" | "send" | "close">;
@@ -94,6 +96,7 @@ export async function runAttempts(
       const envelope = await prepareEnvelope(deps, destination, attempt, request);
       if (envelope) attempt.message = messageFor(attempt.due, envelope, request.body);
       else attempt.result = NOT_VERIFIED;
+      if (attempt.message) deps.tracer?.propagate(attempt.due, attempt.message.headers);
     } catch (error) {
       if (error instanceof StoreUnavailableError) throw error;
       const outcome = error instanceof PoisonBodyError ? BLOCKED : UNREACHABLE;

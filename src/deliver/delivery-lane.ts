@@ -233,6 +233,8 @@ export class DeliveryLane implements Lane {
     if (change === "down") this.#deps.log.warn({ destinationId }, "A destination is down");
     if (change === "recovered") this.#deps.log.info({ destinationId }, "A destination has recovered");
     const { downSince } = scheduler;
+    this.#deps.meter.attempted(batch.destination, due, result);
+    this.#deps.tracer?.attempted(batch.destination, due, result);
 
     if (next.status === "delivered" && due.delivery.orderKey === null && change !== "recovered")
       await nextRecordingTick();

@@ -18,6 +18,7 @@ import { Authenticator } from "../identity/authenticator.ts";
 import { Metrics } from "../metrics/metrics.ts";
 import { readiness } from "../metrics/readiness.ts";
 import { serveMetrics } from "../metrics/serve-metrics.ts";
+import { TrafficMeter } from "../metrics/traffic-meter.ts";
 import { followId } from "../model/ids.ts";
 import { setUpFirstStart } from "../operations/first-start.ts";
 import type { Services } from "../operations/services.ts";
@@ -111,6 +112,7 @@ async function assemble(
   const sinks = new SinkPool({ egress, clock, log, workspaceNameOf: (id) => catalog.require("workspace", id).name });
   catalog.onChange((kind, id) => kind === "destination" && sinks.close(id));
   onStop(() => sinks.closeAll());
+  const meter = new TrafficMeter(catalog);
   const services: Services = {
     store,
     catalog,
@@ -121,6 +123,7 @@ async function assemble(
     egress,
     egressAllow: config.egressAllow,
     sinks,
+    meter,
     keyFetcher: keyFetchers(egress, clock),
     clock,
     random,

@@ -97,6 +97,10 @@ export interface Admitted {
   /** How many of those joined the feed. */
   accepted: number;
   duplicates: number;
+  /** How many events failed their check for the first time. */
+  failed: number;
+  /** The events that an earlier event made a duplicate or a replay, against their decision. */
+  overruled: Pick<StoredEvent, "id" | "outcome" | "verificationState">[];
   deliveries: AdmittedDelivery[];
 }
 

@@ -1,6 +1,7 @@
 import type { Bodies } from "../bodies/bodies.ts";
 import type { Signals } from "../coordination/signals.ts";
 import type { EgressAllow, EgressClient } from "../egress/index.ts";
+import type { Telemetry } from "../model/telemetry.ts";
 import type { KeyFetcher } from "../providers/index.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { Log } from "../runtime/log.ts";
@@ -11,7 +12,7 @@ import type { SinkPool } from "../sinks/pool.ts";
 import type { Store } from "../store/store.ts";
 
 /** Everything that a running gateway gives its operations. Pipeline stages declare smaller interfaces of their own. */
-export interface Services {
+export interface Services extends Telemetry {
   store: Store;
   catalog: Catalog;
   sealer: Sealer;

@@ -23,6 +23,7 @@ export const reverify = jobAction<Decided, Record<never, never>>({
     const breakdown = await commitAgain(run, {
       sourceId: run.selection.sourceId as SourceId,
       settingsVersion: Math.min(...items.map(({ settingsVersion }) => settingsVersion)),
+      startedAt: Math.min(...items.map(({ startedAt }) => startedAt)),
       decisions: items.flatMap(({ decisions }) => decisions),
       candidates: items.flatMap(({ candidates }) => candidates),
     });

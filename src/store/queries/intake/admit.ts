@@ -50,7 +50,7 @@ export const admit = batch(
       if (source.settingsVersion > settingsVersion) return "stale";
       const { workspaceId } = source;
       const sums = tally.workOf(workspaceId, sourceId, now);
-      const result: Admitted = { passed: 0, accepted: 0, duplicates: 0, deliveries: [] };
+      const result: Admitted = { passed: 0, accepted: 0, duplicates: 0, failed: 0, overruled: [], deliveries: [] };
       for (const decision of decisions) {
         const row = current.get(decision.id);
         if (row?.verificationState !== from || row.erasedAt !== null) continue;
@@ -67,6 +67,8 @@ export const admit = batch(
         updates.set(id, event);
         if (decision.remasked) remasked.push(decision.remasked);
         if (verificationState !== "failed") result.passed++;
+        else if (from === "pending") result.failed++;
+        if (outcome !== decision.outcome) result.overruled.push({ id, outcome, verificationState });
         if (verificationState !== from) sums[verificationState as Decision["verificationState"]]++;
         if (verificationState !== from) noteVerdict(source, from, verificationState, decision.receivedAt);
         if (outcome === "accepted" || outcome === "duplicate") sums[outcome]++;

@@ -5,9 +5,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ChangedValues, SettingValues } from "../model/audit.ts";
 import type { SettingEdit } from "../model/setting-edit.ts";
-import type { Destination, SettingKind, Source } from "../model/settings.ts";
+import type { Destination, SettingKind, Source, Transform } from "../model/settings.ts";
 import { MASK } from "../model/stored-request.ts";
 import { rfc3339 } from "../runtime/time.ts";
+import { maskedTransform } from "../secrets/masked-transform.ts";
 import { originOnly } from "../secrets/origin-only.ts";
 import { maskedSettingsOf } from "../secrets/secret-settings.ts";
 import { maskedSecret } from "../sinks/fields.ts";
@@ -25,6 +26,7 @@ const OPEN_FIELDS = new Set([
   "sourceId",
   "destinationId",
   "filter",
+  "redact",
   "startAt",
   "scopes",
   "prefix",
@@ -69,6 +71,7 @@ function shownValue(kind: SettingKind, setting: object, field: string): unknown 
   if (typeof value === "number" || typeof value === "boolean") return value;
   // A channel's URL is write-only. A destination's is shown whole to a key that can write.
   if (field === "url") return kind === "destination" ? value : originOnly(value);
+  if (field === "transform") return maskedTransform(value as Transform);
   if (field !== "verifier") return MASK;
   const { provider, secrets } = value as NonNullable<Source["verifier"]>;
   return { provider, ...maskedSettingsOf(setting as Source), secrets: secrets.map(() => MASK) };

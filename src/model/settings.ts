@@ -103,7 +103,25 @@ export interface Destination {
   archivedAt: number | null;
 }
 
-export interface Route {
+/** JavaScript that changes a request before it is sent. */
+export interface Transform {
+  code: string;
+  /** The values are write-only. */
+  env: Record<string, string>;
+}
+
+/** How a route changes what it sends. */
+export interface Shaping {
+  /** The field paths to remove. Never empty. */
+  redact: string[] | null;
+  transform: Transform | null;
+}
+
+export function shapes({ redact, transform }: Shaping): boolean {
+  return redact !== null || transform !== null;
+}
+
+export interface Route extends Shaping {
   id: RouteId;
   workspaceId: WorkspaceId;
   sourceId: SourceId;

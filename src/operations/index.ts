@@ -13,7 +13,7 @@ import { keys } from "./keys.ts";
 import { listeners } from "./listeners/index.ts";
 import type { Operation } from "./operation.ts";
 import { providers } from "./providers.ts";
-import { routes } from "./routes.ts";
+import { routes } from "./routes/index.ts";
 import { sourceLifecycle } from "./sources/lifecycle.ts";
 import { sourceSecrets } from "./sources/secrets.ts";
 import { sendTest } from "./sources/send-test.ts";

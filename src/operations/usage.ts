@@ -2,7 +2,7 @@ import { z } from "zod";
 import { rfc3339, startOfMonth, startOfNextMonth } from "../runtime/time.ts";
 import { allOf } from "./find.ts";
 import { operation } from "./operation.ts";
-import { activeDestinationCount } from "./routes.ts";
+import { activeDestinationCount } from "./routes/build.ts";
 import { timeOutput } from "./schemas.ts";
 import { limitsSchema } from "./workspaces.ts";
 

@@ -27,7 +27,7 @@ export const MIGRATIONS: Record<SettingKind, Migration[]> = {
   ],
   source: [(source) => ({ ...source, handshake: null })],
   destination: [(destination) => ({ ...destination, type: "http" })],
-  route: [],
+  route: [(route) => ({ ...route, redact: null, transform: null })],
   trigger: [],
   key: [],
   channel: [],

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Destination, Source } from "../../model/settings.ts";
+import type { Destination, Route, Source } from "../../model/settings.ts";
 import { secretSettingsOf } from "../../secrets/secret-settings.ts";
 import { sinkFieldsOf } from "../../sinks/index.ts";
 import type { Change } from "./schemas.ts";
@@ -21,6 +21,8 @@ export const OPEN_FIELDS = [
   "maxConcurrency",
   "rateLimitPerSecond",
   "filter",
+  "redact",
+  "transform.code",
   "source",
   "startAt",
   "type",
@@ -55,7 +57,7 @@ export function changedFields(
   before: object,
   after: object,
   secret: string[] = [],
-  { open, secretMaps, parted }: Visibility = { open: OPEN_FIELDS, secretMaps: [] },
+  { open, secretMaps, parted }: Visibility = { open: OPEN_FIELDS, secretMaps: ["transform.env"] },
 ): Change["fields"] {
   const [old, now] = [flatten(before), flatten(after)];
   const secretParts = ["verifier.secrets", ...[before, after].flatMap(secretPartsOf)];
@@ -96,13 +98,15 @@ function secretPartsOf(setting: object): string[] {
   return names.map((name) => `verifier.${name}`);
 }
 
-/** Splits the verifier into separate fields, since only some of its parts are secret. */
+/** Splits a verifier or a transform into separate fields, since only some of their parts are secret. */
 function flatten(setting: object): Map<string, unknown> {
-  const { verifier, ...rest } = asStored(setting) as Partial<Source>;
+  const { verifier, transform, ...rest } = asStored(setting) as Partial<Source & Route>;
   const { provider, secrets = [], settings } = verifier ?? {};
   const parts = Object.entries({ provider, ...settings, secrets: secrets.length > 0 ? secrets : undefined });
   return new Map<string, unknown>([
     ...parts.map(([part, value]): [string, unknown] => [`verifier.${part}`, value]),
+    ["transform.code", transform?.code],
+    ["transform.env", Object.keys(transform?.env ?? {}).length > 0 ? transform?.env : undefined],
     ...Object.entries(rest).filter(([field]) => !DERIVED.has(field)),
   ]);
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import type { Channel, Destination, Source } from "../../model/settings.ts";
+import type { Channel, Destination, Route, Source } from "../../model/settings.ts";
 import { groupBy } from "../../runtime/collections.ts";
 import { secretSettingsOf } from "../../secrets/secret-settings.ts";
 import { secretNamesOf } from "../../sinks/fields.ts";
@@ -9,10 +9,11 @@ import { openParts } from "../../sinks/secret-parts.ts";
 import { DESTINATION_DEFAULTS } from "../destinations/build.ts";
 import { allOf } from "../find.ts";
 import { type Context, operation } from "../operation.ts";
+import { ROUTE_DEFAULTS } from "../routes/build.ts";
 import { newSource } from "../sources/build.ts";
 import { asStored, OPEN_FIELDS, visibilityOf } from "./diff.ts";
 import type { NamedKind } from "./planner.ts";
-import { type Config, configSchema, type DestinationEntry, type SourceEntry } from "./schemas.ts";
+import { type Config, configSchema, type DestinationEntry, type RouteEntry, type SourceEntry } from "./schemas.ts";
 
 export const exportConfig = operation({
   summary: "Show the sources, destinations, routes, triggers and channels as a config",
@@ -32,10 +33,12 @@ export const exportConfig = operation({
     const destinations = active(context, "destination");
     const references = new Map([...referencesTo(sources), ...referencesTo(destinations)]);
     const pin = ({ id }: Named): { id?: string } => (references.get(id) === id ? { id } : {});
-    const routes = allOf(context, "route").flatMap(({ sourceId, destinationId, filter }) => {
-      const [source, destination] = [references.get(sourceId), references.get(destinationId)];
-      return source && destination ? [{ source, destination, ...(filter && { filter }) }] : [];
-    });
+    const routes = allOf(context, "route")
+      .flatMap((route) => {
+        const [source, destination] = [references.get(route.sourceId), references.get(route.destinationId)];
+        return source && destination ? [{ source, destination, route }] : [];
+      })
+      .sort((a, b) => compare(a.source, b.source) || compare(a.destination, b.destination));
     const triggers = active(context, "trigger").filter(({ sourceId }) => references.has(sourceId));
     const channels = active(context, "channel");
     for (const [id, reference] of [...referencesTo(allOf(context, "trigger")), ...referencesTo(channels)]) {
@@ -44,7 +47,7 @@ export const exportConfig = operation({
     const config: Config = {
       sources: sources.map((source) => ({ ...sourceEntry(source, context.clock.now()), ...pin(source) })),
       destinations: destinations.map((destination) => ({ ...destinationEntry(destination), ...pin(destination) })),
-      routes: routes.sort((a, b) => compare(a.source, b.source) || compare(a.destination, b.destination)),
+      routes: routes.map(({ route, ...ends }) => ({ ...ends, ...routeFields(route) })),
     };
     // An empty list is left out, because it would let a later prune delete the triggers that consumers create.
     if (triggers.length > 0) {
@@ -60,6 +63,9 @@ export const exportConfig = operation({
     const withheld = [
       ...sources.map((source, at) => [`sources[${at}]`, secretsOfSource(source)]),
       ...destinations.map((destination, at) => [`destinations[${at}]`, secretsOfDestination(destination)]),
+      ...routes.flatMap(({ route }, at) =>
+        secretsOfRoute(route).length > 0 ? [[`routes[${at}]`, secretsOfRoute(route)]] : [],
+      ),
       ...channels.map((channel, at) => [`channels[${at}]`, secretsOfChannel(channel)]),
     ];
     return { config, withheld: Object.fromEntries(withheld) };
@@ -120,6 +126,18 @@ function destinationEntry(destination: Destination): DestinationEntry {
   };
   const open = nonDefaultFields(destination, defaults, visibilityOf(destination).open);
   return { ...open, ...Object.fromEntries(parted), ...(keep.length > 0 && { keep }) } as DestinationEntry;
+}
+
+function routeFields(route: Route): Partial<RouteEntry> {
+  return {
+    ...nonDefaultFields(route, ROUTE_DEFAULTS),
+    ...(route.transform && { transform: { code: route.transform.code } }),
+    ...(secretsOfRoute(route).length > 0 && { keep: ["env"] }),
+  };
+}
+
+function secretsOfRoute({ transform }: Route): string[] {
+  return Object.keys(transform?.env ?? {}).map((name) => `transform.env.${name}`);
 }
 
 function secretsOfSource(source: Source): string[] {

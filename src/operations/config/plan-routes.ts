@@ -1,12 +1,12 @@
-import { newId } from "../../model/ids.ts";
 import type { Destination, Route, Source } from "../../model/settings.ts";
 import { groupBy } from "../../runtime/collections.ts";
 import { mapInSlices } from "../../runtime/time-slices.ts";
 import { allOf } from "../find.ts";
-import { checkFilter, conflict } from "../problem.ts";
-import { activeDestinationCount } from "../routes.ts";
+import { conflict } from "../problem.ts";
+import { activeDestinationCount, blankRoute } from "../routes/build.ts";
 import { UNSIGNED_HINT } from "../sources/present.ts";
 import { changedFields } from "./diff.ts";
+import { routeFromEntry } from "./plan-route.ts";
 import { type Planner, refuse } from "./planner.ts";
 import type { RouteEntry } from "./schemas.ts";
 
@@ -32,13 +32,12 @@ export async function planRoutes(
   await mapInSlices(entries, (entry, at) => {
     planner.within(`routes[${at}]`, () => {
       const source = findSource(entry.source);
-      const ends = { sourceId: source.id, destinationId: findDestination(entry.destination).id };
-      const pair = pairOf(ends.sourceId, ends.destinationId);
+      const destination = findDestination(entry.destination);
+      const pair = pairOf(source.id, destination.id);
       if (wanted.has(pair)) refuse("", "another route in the file links the same two. Give one route a wider filter");
       const before = existing.get(pair);
-      checkFilter(entry.filter, before?.filter);
-      const base = before ?? { id: newId(context.clock.now()), workspaceId: source.workspaceId, ...ends, filter: null };
-      const after: Route = { ...(base as Route), filter: entry.filter ?? null };
+      const base = before ?? blankRoute(context, source, destination);
+      const after = routeFromEntry(planner, entry, base, nameOf(base));
       wanted.set(pair, after);
       if (!source.verifier) planner.warnings.push(`${source.name}: ${UNSIGNED_HINT}`);
       const fields = changedFields(base, after);

@@ -120,7 +120,7 @@ export class Planner {
    * the field.
    */
   prunes<Field extends string>(
-    kind: NamedKind,
+    kind: NamedKind | "route",
     { id }: { id: string },
     entry: { name: string; keep?: string[] } & Partial<Record<Field, unknown>>,
     field: Field,

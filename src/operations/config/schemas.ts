@@ -3,6 +3,7 @@ import { storedFilterSchema } from "../../filters/stored-filter.ts";
 import { CHANNEL_TYPES, START_POINTS } from "../../model/settings.ts";
 import { destinationChanges, signingSecretSchema } from "../destinations/schemas.ts";
 import { SECRET_FIELD_NAMES } from "../destinations/sink-schemas.ts";
+import { routeSettings, transformSchema } from "../routes/schemas.ts";
 import { nameSchema } from "../schemas.ts";
 import { sourceSettings, tokenSchema } from "../sources/schemas.ts";
 import { uncheckedPathSchema } from "./field-paths.ts";
@@ -47,6 +48,12 @@ const routeEntry = z.strictObject({
   source: nameSchema.describe("The source's name or id."),
   destination: nameSchema.describe("The destination's name or id."),
   filter: storedFilterSchema.nullable().optional().describe("Which events it takes. Without one, all."),
+  ...routeSettings,
+  transform: transformSchema
+    .extend({ file: z.string().max(1000).optional().describe("A file that holds the code, relative to this file.") })
+    .nullable()
+    .optional(),
+  keep: z.array(z.literal("env")).max(1).optional().describe(KEEP_HELP),
 });
 
 const triggerEntry = z.strictObject({

@@ -7,7 +7,8 @@ import { deliverySchema, presentDelivery } from "../deliveries/present.ts";
 import { allOf, find, update } from "../find.ts";
 import { type Context, operation } from "../operation.ts";
 import { type Paged, pageOfSettings } from "../pages.ts";
-import { newRoute, requireSlot } from "../routes.ts";
+import { newRoute, requireSlot } from "../routes/build.ts";
+import { routeSettings } from "../routes/schemas.ts";
 import { graceSecondsSchema, idOrNameOf, pageOf, paging } from "../schemas.ts";
 import { archive } from "./archive.ts";
 import { changeDestination, newDestination, withSigningSecret } from "./build.ts";
@@ -55,15 +56,17 @@ export const destinations = {
       ...destinationChanges.required({ url: true }).shape,
       signingSecret: signingSecretSchema.optional(),
       filter: routeFilterSchema.nullable().optional().describe("Which events its route takes."),
+      redact: routeSettings.redact,
+      transform: routeSettings.transform,
     }),
     output: destinationWithSecretSchema,
-    async run(context, { sourceId, signingSecret, filter, ...settings }) {
+    async run(context, { sourceId, signingSecret, filter, redact, transform, ...settings }) {
       const created = await context.catalog.change((draft) => {
         const source = find(context, "source", sourceId);
         const blank = newDestination(context, settings, signingSecret);
         const name = settings.name ?? freeName(context, "destination", blank.name);
         const destination = changeDestination(context, blank, { ...settings, name });
-        draft.put("route", newRoute(context, source, destination, filter ?? null));
+        draft.put("route", newRoute(context, source, destination, { filter, redact, transform }));
         return draft.put("destination", destination);
       });
       return { ...(await presentDestination(context, created)), signingSecret: created.signingSecret };

@@ -4,7 +4,7 @@ import { rfc3339 } from "../../runtime/time.ts";
 import type { DestinationStatus } from "../../store/schema.ts";
 import type { Context } from "../operation.ts";
 import { presentOne } from "../pages.ts";
-import { presentRoute } from "../routes.ts";
+import { presentRoute } from "../routes/present.ts";
 import type { DestinationOutput } from "./schemas.ts";
 import { presentSinkSettings } from "./sink-schemas.ts";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { fieldPathSchema } from "../../filters/filter.ts";
 import { ORDERINGS } from "../../model/settings.ts";
 import { isSigningSecret } from "../../requests/signature.ts";
-import { routeSchema } from "../routes.ts";
+import { routeSchema } from "../routes/schemas.ts";
 import { nameSchema, timeOutput } from "../schemas.ts";
 import { sinkInputShape, sinkOutputShape, sinkTypeSchema } from "./sink-schemas.ts";
 

@@ -10,7 +10,7 @@ type Fields = Record<string, unknown>;
 /** These answers hold no destination's URL, or mask it themselves. A `url` in them may be part of a sender's event. */
 const UNTOUCHED = /^(triggers|listeners|audit|providers|sources|routes)\.|^events\.(?!get$)/;
 /** These fields hold what a sender or a user wrote, and are passed through as they are. */
-const OPAQUE_FIELDS = new Set(["body", "headers", "filter", "verifier", "response", "handshake", "dedup"]);
+const OPAQUE_FIELDS = new Set(["body", "headers", "filter", "transform", "verifier", "response", "handshake", "dedup"]);
 /** Shorter parts of a URL, such as `v1` or `hooks`, are no secret, and masking them would garble the text. */
 const MIN_SECRET_LENGTH = 6;
 

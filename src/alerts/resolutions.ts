@@ -75,7 +75,7 @@ async function ofDestination(
     // A success since then may have been another delivery's.
     return hasHadSuccess ? "unknown" : "cancelled";
   }
-  if (delivery.status === "cancelled") return "cancelled";
+  if (delivery.status === "cancelled" || delivery.status === "skipped") return delivery.status;
   if (alert.kind === "destination_down" || alert.kind === "backlog_old") {
     if (delivery.status === "delivered") return "recovered";
     return isOpen(delivery.status) ? "unknown" : "gave_up";

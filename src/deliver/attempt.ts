@@ -4,6 +4,7 @@
 import type { Bodies } from "../bodies/bodies.ts";
 import { PoisonBodyError } from "../bodies/task.ts";
 import type { AttemptResult } from "../model/attempt-result.ts";
+import type { Skip } from "../model/delivery.ts";
 import type { DueDelivery, OutboundRequest } from "../model/due-delivery.ts";
 import { BLOCKED, type Outcome, UNREACHABLE } from "../model/outcome.ts";
 import { type Destination, ingestUrlOf, type Source } from "../model/settings.ts";
@@ -52,7 +53,8 @@ interface PendingAttempt {
   startedAt: number;
   startedAtMonotonicMs: number;
   message: Message | undefined;
-  result: SendResult | undefined;
+  /** A `Skip` ends the delivery as `skipped`, without an attempt. */
+  result: SendResult | Skip | undefined;
 }
 
 /** What is derived from one version of a destination's settings. */
@@ -77,7 +79,7 @@ export async function runAttempts(
   destination: Destination,
   dues: DueDelivery[],
   control: AttemptControl,
-): Promise<Attempted[] | undefined> {
+): Promise<(Attempted | Skip)[] | undefined> {
   const { sinks, clock } = deps;
   const attempts = dues.map((due): PendingAttempt => {
     return {
@@ -112,7 +114,10 @@ export async function runAttempts(
     for (let at = 0; at < sending.length; at++) (sending[at] as PendingAttempt).result = results[at];
   }
 
-  return attempts.map((attempt) => toRecord(deps, destination, attempt, attempt.result as SendResult));
+  return attempts.map((attempt) => {
+    const result = attempt.result as SendResult | Skip;
+    return "skipReason" in result ? result : toRecord(deps, destination, attempt, result);
+  });
 }
 
 function profileOf(destination: Destination): Profile {

@@ -1,5 +1,6 @@
 import type { Lane, Lease } from "../coordination/ownership.ts";
 import type { Signals } from "../coordination/signals.ts";
+import type { Skip } from "../model/delivery.ts";
 import type { DueDelivery } from "../model/due-delivery.ts";
 import type { DestinationId, WorkspaceId } from "../model/ids.ts";
 import { Alarm } from "../runtime/alarm.ts";
@@ -14,6 +15,8 @@ import { nextRecordingTick } from "./recording-tick.ts";
 import { Recovery } from "./recovery.ts";
 import { RetryClockCheck } from "./retry-clock-check.ts";
 import { type Batch, type LaneSettings, Scheduler } from "./scheduler/scheduler.ts";
+
+const SKIPPED = { status: "skipped" } as const;
 
 type LaneStore = Pick<Store, "queue" | "events">;
 
@@ -205,13 +208,19 @@ export class DeliveryLane implements Lane {
       : undefined;
 
     this.#tellTime();
+    let hasAttempts = false;
     for (let at = 0; at < deliveries.length; at++) {
       const due = deliveries[at] as DueDelivery;
       const result = results?.[at];
       due.request = undefined;
-      if (result && !control.signal.aborted) void this.#record(batch, due, result);
-      else scheduler.attemptWithdrawn(due);
+      if (!result || control.signal.aborted) scheduler.attemptWithdrawn(due);
+      else if ("skipReason" in result) void this.#skip(batch, due, result);
+      else {
+        hasAttempts = true;
+        void this.#record(batch, due, result);
+      }
     }
+    if (!hasAttempts) scheduler.nothingSent(batch);
     scheduler.batchEnded(batch);
     this.#stepSoon();
   }
@@ -244,6 +253,16 @@ export class DeliveryLane implements Lane {
     if (applied && next.status === "retrying") this.#retryClockCheck.recorded(attempt.startedAt + attempt.durationMs);
     if (change === "recovered") this.#recovery.begin();
     scheduler.recorded(batch, due, applied ? next : undefined);
+    this.#stepSoon();
+  }
+
+  async #skip(batch: Batch, due: DueDelivery, skip: Skip): Promise<void> {
+    const { id, cycle } = due.delivery;
+    const request = { ...skip, id, cycle, destinationId: this.#id, fence: this.#lease.fence };
+    const applied = await this.#retryUntilStopped(() =>
+      this.#store.queue.skip({ ...request, now: this.#deps.clock.now() }),
+    );
+    this.#scheduler.recorded(batch, due, applied ? SKIPPED : undefined);
     this.#stepSoon();
   }
 

@@ -20,6 +20,7 @@ export class DestinationThrottle {
   #generation = 0;
   #inSlowStart = false;
   #lastStartAt = Number.NEGATIVE_INFINITY;
+  #previousStartAt = Number.NEGATIVE_INFINITY;
 
   concurrency({ maxConcurrency }: Limits): number {
     return Math.min(maxConcurrency, Math.floor(this.#window));
@@ -40,8 +41,14 @@ export class DestinationThrottle {
   /** Returns the generation, which the caller passes to `ended`. */
   started(limits: Limits, now: number): number {
     const plannedAt = this.nextStartAt(limits, now);
+    this.#previousStartAt = this.#lastStartAt;
     this.#lastStartAt = now - plannedAt <= TIMER_SLACK_MS ? plannedAt : now;
     return this.#generation;
+  }
+
+  /** The latest start sent nothing, so the next one need not wait for it. */
+  undoLastStart(): void {
+    this.#lastStartAt = this.#previousStartAt;
   }
 
   ended(limits: Limits, generation: number, outcome: Outcome): void {

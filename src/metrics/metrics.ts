@@ -115,6 +115,7 @@ function addInstall(registry: Registry, totals: Totals, now: number): void {
     "Deliveries that an attempt ended.",
     by("status", { delivered, dead, blocked }),
   );
+  add("hookhold_deliveries_skipped_total", "Deliveries that a route's rules skipped.", sums.skipped);
   add(
     "hookhold_first_deliveries_total",
     "Deliveries that arrived without a replay.",

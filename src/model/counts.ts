@@ -20,7 +20,13 @@ export const EVENT_COUNTS = {
 export type EventCount = keyof typeof EVENT_COUNTS;
 
 /** Values of `status` in `deliveries.list`. Queued is left out, so that admitting an event writes no row for each route. */
-export const DELIVERY_COUNTS = ["delivered", "retrying", "dead", "blocked"] as const satisfies DeliveryStatus[];
+export const DELIVERY_COUNTS = [
+  "delivered",
+  "retrying",
+  "dead",
+  "blocked",
+  "skipped",
+] as const satisfies DeliveryStatus[];
 export type DeliveryCount = (typeof DELIVERY_COUNTS)[number];
 
 export const EVENT_COUNT_NAMES = Object.keys(EVENT_COUNTS) as EventCount[];

@@ -1,6 +1,15 @@
 import type { DeliveryId, DestinationId, EventId, RouteId, SourceId, WorkspaceId } from "./ids.ts";
+import type { SkipReason } from "./skip-reasons.ts";
 
-export const DELIVERY_STATUSES = ["queued", "retrying", "delivered", "dead", "blocked", "cancelled"] as const;
+export const DELIVERY_STATUSES = [
+  "queued",
+  "retrying",
+  "delivered",
+  "dead",
+  "blocked",
+  "cancelled",
+  "skipped",
+] as const;
 export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
 
 export const OPEN_STATUSES = ["queued", "retrying"] as const satisfies DeliveryStatus[];
@@ -13,8 +22,14 @@ export function isOpen(status: DeliveryStatus): status is "queued" | "retrying" 
  * Whether the delivery is finished for good, unless it is replayed. A `dead` or `blocked` delivery is not settled: it
  * still holds its place in a FIFO line.
  */
-export function isSettled(status: DeliveryStatus): status is "delivered" | "cancelled" {
-  return status === "delivered" || status === "cancelled";
+export function isSettled(status: DeliveryStatus): status is "delivered" | "cancelled" | "skipped" {
+  return status === "delivered" || status === "cancelled" || status === "skipped";
+}
+
+/** A decision not to send a delivery. */
+export interface Skip {
+  skipReason: SkipReason;
+  supersededBy?: EventId;
 }
 
 /** The due time of a first attempt that need not wait. It is an instant in 1970, so no clock step can delay it. */
@@ -75,6 +90,10 @@ export interface Delivery {
    * delivery is settled.
    */
   holdsEvent?: 1 | null;
+  /** Set while the status is `skipped`. */
+  skipReason?: SkipReason | null;
+  /** The event that made this delivery `superseded` or `stale`. */
+  supersededBy?: EventId | null;
 }
 
 export interface Attempt {

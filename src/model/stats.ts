@@ -14,6 +14,7 @@ export const METRICS = [
   "deliveredInReplay",
   "dead",
   "blocked",
+  "skipped",
   "attemptDurationMs",
   "deliveryLatencyMs",
   // The metrics above count work, by when it was done. Those below count present states, by when the event was
@@ -28,6 +29,7 @@ export const METRICS = [
   "retryingNow",
   "deadNow",
   "blockedNow",
+  "skippedNow",
 ] as const;
 export type Metric = (typeof METRICS)[number];
 export type Span = "minute" | "hour" | "month";

@@ -14,7 +14,7 @@ const RANGES = {
   month: { span: "hour", bucketMs: DAY_MS, buckets: 30 },
 } as const;
 
-const HANDLED = [...EVENT_COUNT_NAMES, "delivered", "dead", "blocked"] as const;
+const HANDLED = [...EVENT_COUNT_NAMES, "delivered", "dead", "blocked", "skipped"] as const;
 
 const countsSchema = z.object({
   events: z.object({
@@ -31,6 +31,7 @@ const countsSchema = z.object({
     retrying: z.int(),
     dead: z.int(),
     blocked: z.int(),
+    skipped: z.int(),
   }),
   handled: z
     .record(z.enum(HANDLED), z.int())

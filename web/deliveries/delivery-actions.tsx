@@ -33,7 +33,7 @@ export function DeliveryActions({ delivery: { id, status, eventErased } }: { del
             Replay now
           </Action>
         )}
-        {status !== "cancelled" && (
+        {status !== "cancelled" && status !== "skipped" && (
           <Button size="compact-xs" fz="xs" onClick={() => confirmCancel(id)}>
             Cancel
           </Button>

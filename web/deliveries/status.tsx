@@ -1,4 +1,6 @@
 import type { ReactNode } from "react";
+import { Link } from "react-router";
+import { SKIP_REASON_TEXTS } from "../../src/model/skip-reasons.ts";
 import type { Attempt, Delivery } from "../api/types.ts";
 import { Pill, type Tone } from "../ui/pill.tsx";
 import { Ahead } from "../ui/time.tsx";
@@ -12,6 +14,7 @@ export const STATUSES: Record<Status, { label: string; tone: Tone }> = {
   dead: { label: "Dead", tone: "bad" },
   blocked: { label: "Blocked", tone: "bad" },
   cancelled: { label: "Cancelled", tone: "plain" },
+  skipped: { label: "Skipped", tone: "plain" },
 };
 
 export function StatusPill({ status }: { status: Status }): ReactNode {
@@ -32,7 +35,13 @@ const HELD_BY = {
 
 /** What happens next to a delivery. */
 export function Outlook({ delivery }: { delivery: Delivery }): ReactNode {
-  const { status, waitingOn, nextAttemptAt } = delivery;
+  const { status, waitingOn, nextAttemptAt, skipReason, supersededBy } = delivery;
+  if (skipReason)
+    return (
+      <>
+        {SKIP_REASON_TEXTS[skipReason]} {supersededBy && <Link to={`/events/${supersededBy}`}>See that event</Link>}
+      </>
+    );
   if (waitingOn) return HELD_BY[waitingOn.reason];
   if (delivery.blocksFifo) return "Holds up its FIFO line until it is replayed or cancelled";
   if (status === "dead" || status === "blocked")

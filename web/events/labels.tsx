@@ -28,9 +28,9 @@ export function VerificationPill({ event }: { event: Event }): ReactNode {
   return <Pill tone={tone}>{label}</Pill>;
 }
 
-const SKIPPED = { filtered: "Filtered out", disabled: "Skipped" };
+const SKIPPED = { filtered: "Filtered out", disabled: "Destination disabled" };
 
-const WORST_FIRST = ["dead", "blocked", "retrying", "queued", "cancelled", "delivered"] as const;
+const WORST_FIRST = ["dead", "blocked", "retrying", "queued", "cancelled", "skipped", "delivered"] as const;
 
 /** The event's result in a word. With several deliveries, it shows the worst status. */
 export function ResultPill({ event }: { event: Event }): ReactNode {

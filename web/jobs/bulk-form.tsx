@@ -32,8 +32,9 @@ const KINDS: Record<BulkAction, Kind> = {
       retrying: "Retrying",
       blocked: "Blocked",
       cancelled: "Cancelled",
+      skipped: "Skipped",
       delivered: "Delivered",
-      "queued,retrying,delivered,dead,blocked": "Any but cancelled",
+      "queued,retrying,delivered,dead,blocked": "Any but cancelled or skipped",
     },
   },
   cancel: {

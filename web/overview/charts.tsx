@@ -58,6 +58,7 @@ export function Charts({ stats }: { stats: Stats }): ReactNode {
           counted("To be retried", COLOURS.amber, (...of) => deliveryCount("retrying", ...of)),
           counted("Dead", COLOURS.red, (...of) => deliveryCount("dead", ...of)),
           counted("Blocked", COLOURS.purple, (...of) => deliveryCount("blocked", ...of)),
+          counted("Skipped", COLOURS.grey, (...of) => deliveryCount("skipped", ...of)),
         ]}
       />
       <Chart

@@ -13,7 +13,7 @@ const COLORS: [Color, string[]][] = [
   ["green", ["verified", "authenticated", "accepted", "delivered", "done", "up", "active", "recovered"]],
   ["yellow", ["unattempted", "pending", "queued", "retrying", "running", "paused", "disabled"]],
   ["red", ["failed", "failing", "blocked", "dead", "down", "open"]],
-  ["dim", ["duplicate", "handshake", "cancelled", "filtered", "stopped", "archived"]],
+  ["dim", ["duplicate", "handshake", "cancelled", "skipped", "filtered", "stopped", "archived"]],
 ];
 
 export function stateCell(state: string): Cell {

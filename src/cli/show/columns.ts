@@ -56,7 +56,10 @@ const COLUMNS: Record<string, Column[]> = {
     "status",
     ["attempts", "attemptCount"],
     ["next attempt", "nextAttemptAt"],
-    ["last result", ({ lastError, lastStatusCode }) => String(lastError ?? lastStatusCode ?? "-")],
+    [
+      "last result",
+      ({ skipReason, lastError, lastStatusCode }) => String(skipReason ?? lastError ?? lastStatusCode ?? "-"),
+    ],
   ],
   jobs: ["id", "action", "status", "dryRun", "processed", "total", "affected", ["created", "createdAt"]],
   triggers: [

@@ -79,6 +79,7 @@ export class Scheduler {
   #batchesInFlight = 0;
   #retryBatchesInFlight = 0;
   #lastWasRetry = false;
+  #lastBatch: Batch | undefined;
   /** Nothing else starts while a request is being loaded, so that first attempts keep their order. */
   #isLoadingRequest = false;
   /** How many deliveries to buffer beyond those that could start now. */
@@ -251,6 +252,11 @@ export class Scheduler {
     return change;
   }
 
+  /** The batch was skipped or withdrawn, so it gives back its turn under the rate limit. */
+  nothingSent(batch: Batch): void {
+    if (batch === this.#lastBatch) this.#throttle.undoLastStart();
+  }
+
   /** Frees the batch's slot. Only a FIFO line has to wait until the results are recorded. */
   batchEnded(batch: Batch): void {
     this.#batchesInFlight--;
@@ -259,7 +265,7 @@ export class Scheduler {
   }
 
   /** `next` is the step that the store applied to the delivery, or undefined if it applied none. */
-  recorded(batch: Batch, due: DueDelivery, next: NextStep | undefined): void {
+  recorded(batch: Batch, due: DueDelivery, next: NextStep | { status: "skipped" } | undefined): void {
     this.#unrecorded.remove(due);
     // Under FIFO, recording a result may have made the next delivery of the line due.
     const mayHavePromoted = due.delivery.orderKey !== null || this.#settings.destination.ordering === "fifo";
@@ -337,7 +343,8 @@ export class Scheduler {
     this.#isLoadingRequest = first.request === undefined;
     this.#lastProgressAt = this.#now;
     const throttleGeneration = this.#throttle.started(destination, this.#now);
-    return { destination, deliveries, bytes, isRetry, epoch: this.#buffer.epoch, throttleGeneration };
+    this.#lastBatch = { destination, deliveries, bytes, isRetry, epoch: this.#buffer.epoch, throttleGeneration };
+    return this.#lastBatch;
   }
 
   /** How many deliveries of each kind to keep in the buffer. */

@@ -10,7 +10,7 @@ export const cancel = jobAction<Delivery, Record<never, never>>({
   selectors: ["destinationId", "status"],
   refusal: ({ selection }) =>
     selection.statuses?.some(isSettled)
-      ? { field: "status", message: "a delivered or cancelled delivery cannot be cancelled" }
+      ? { field: "status", message: "a delivered, cancelled or skipped delivery cannot be cancelled" }
       : undefined,
 
   walk({ workspaceId, selection: { destinationId, sourceId, statuses = OPEN_STATUSES, since, until } }) {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DELIVERY_STATUSES } from "../../model/delivery.ts";
+import { DELIVERY_STATUSES, type DeliveryStatus } from "../../model/delivery.ts";
 import { jobAction } from "../action.ts";
 import {
   deliveryToQueue,
@@ -9,8 +9,9 @@ import {
   selectedRoutes,
 } from "../queue-deliveries.ts";
 
-/** Someone chose not to send a cancelled delivery, so only naming that status brings it back. */
-const BY_DEFAULT = DELIVERY_STATUSES.filter((status) => status !== "cancelled");
+/** A user or a route chose not to send these, so only naming the status brings them back. */
+const UNSENT_BY_CHOICE: DeliveryStatus[] = ["cancelled", "skipped"];
+const BY_DEFAULT = DELIVERY_STATUSES.filter((status) => !UNSENT_BY_CHOICE.includes(status));
 
 /** Starts a new cycle of each delivery. With a destination and no status, it also creates the missing ones. */
 export const replay = jobAction({
@@ -34,8 +35,9 @@ export const replay = jobAction({
 
   needsRequest: needsRequestToQueue,
   pick(run, row) {
-    const staysCancelled = row.delivery?.status === "cancelled" && !run.selection.statuses?.includes("cancelled");
-    return staysCancelled ? undefined : deliveryToQueue(run, row);
+    const status = row.delivery?.status;
+    const staysUnsent = status && UNSENT_BY_CHOICE.includes(status) && !run.selection.statuses?.includes(status);
+    return staysUnsent ? undefined : deliveryToQueue(run, row);
   },
   apply: queueDeliveries,
 });

@@ -5,6 +5,7 @@ import { maySeeCredentials } from "../../identity/permissions.ts";
 import { DELIVERY_STATUSES, type Delivery, isOpen, webhookIdOf } from "../../model/delivery.ts";
 import { type DeliveryId, timeOfId } from "../../model/ids.ts";
 import type { Destination } from "../../model/settings.ts";
+import { SKIP_REASONS } from "../../model/skip-reasons.ts";
 import { MASK } from "../../model/stored-request.ts";
 import { passedVerification } from "../../requests/verdict.ts";
 import { rfc3339 } from "../../runtime/time.ts";
@@ -20,6 +21,8 @@ export const deliverySchema = z.object({
   sourceId: z.string(),
   destinationId: z.string(),
   status: z.enum(DELIVERY_STATUSES),
+  skipReason: z.enum(SKIP_REASONS).nullable().describe("Why it is skipped."),
+  supersededBy: z.string().nullable().describe("If it is superseded or stale: the id of the event that replaced it."),
   webhookId: z.string(),
   signed: z.boolean(),
   attemptCount: z.int(),
@@ -66,6 +69,8 @@ export async function presentDeliveries(
       sourceId: delivery.sourceId,
       destinationId: delivery.destinationId,
       status: delivery.status,
+      skipReason: delivery.skipReason ?? null,
+      supersededBy: delivery.supersededBy ?? null,
       webhookId: webhookIdOf(delivery),
       signed: event !== undefined && passedVerification(event.verificationState),
       attemptCount: delivery.attemptCount,

@@ -4,7 +4,7 @@ import type { Destination } from "../../model/settings.ts";
 interface Archived {
   paused: boolean;
   ordering: Destination["ordering"];
-  backlog: Record<Exclude<DeliveryStatus, "delivered" | "cancelled">, number>;
+  backlog: Record<Exclude<DeliveryStatus, "delivered" | "cancelled" | "skipped">, number>;
 }
 
 /** What becomes of an archived destination's backlog, in sentences. The API and the dashboard say the same. */

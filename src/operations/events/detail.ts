@@ -5,6 +5,7 @@ import { storedBodyOf } from "../../bodies/stored-body.ts";
 import { BODY_FORMATS } from "../../formats/decode-body.ts";
 import { DELIVERY_STATUSES, type Delivery } from "../../model/delivery.ts";
 import { notesOf, type StoredEvent } from "../../model/event.ts";
+import { SKIP_REASON_TEXTS } from "../../model/skip-reasons.ts";
 import { headerPairs } from "../../requests/request.ts";
 import { passedVerification } from "../../requests/verdict.ts";
 import { rfc3339 } from "../../runtime/time.ts";
@@ -104,9 +105,10 @@ function routeOutcomes(
 ): z.output<typeof routeOutcomeSchema>[] {
   const signed = passedVerification(event.verificationState);
   const signing = { signed, signedHint: signed ? null : UNSIGNED_HINT };
-  const owed = deliveries.map(({ id, destinationId, status, lastError }) => {
+  const owed = deliveries.map(({ id, destinationId, status, lastError, skipReason }) => {
     const routeId = catalog.routeBetween(event.sourceId, destinationId)?.id ?? null;
-    return { routeId, destinationId, outcome: status, reason: lastError, deliveryId: id, ...signing };
+    const reason = skipReason ? SKIP_REASON_TEXTS[skipReason] : lastError;
+    return { routeId, destinationId, outcome: status, reason, deliveryId: id, ...signing };
   });
   // A route that skipped the event is left out if a replay has since created a delivery to its destination.
   const skipped = (notesOf(event).skippedRoutes ?? []).filter(

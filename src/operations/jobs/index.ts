@@ -32,7 +32,7 @@ export const jobs = {
   create: operation({
     summary: "Repair deliveries or events in bulk",
     description:
-      "A replay sends deliveries again, and takes cancelled ones only if status names them. " +
+      "A replay sends deliveries again, and takes cancelled or skipped ones only if status names them. " +
       "A cancel with no status takes the queued and retrying ones. " +
       "A backfill creates the deliveries that a destination never had. " +
       "A release routes duplicates as if they were new. " +

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Session } from "../session.ts";
 import { COUNT_STATES } from "./002-count-states.ts";
+import { addTiming } from "./002-timing.ts";
 import { tableBuilder } from "./table-builder.ts";
 
 const COUNTS_AS_FAILED = `("verificationState" = 'failed' or (outcome = 'handshake' and "verificationState" = 'unattempted'))`;
@@ -53,7 +54,7 @@ const STATEMENTS = [
   `update "destinationStates" set "failingSince" = "lastFailureAt" where "lastFailureAt" > coalesce("lastSuccessAt", 0)`,
   'alter table deliveries add column "holdsEvent" bigint',
   `create index "deliveriesReleased" on deliveries ("workspaceId", "eventId")
-    where "holdsEvent" is not null and (status = 'delivered' or status = 'cancelled')`,
+    where "holdsEvent" is not null and (status = 'delivered' or status = 'cancelled' or status = 'skipped')`,
   'alter table deliveries add column "routeId" text',
   'alter table deliveries add column "notBefore" bigint',
   "alter table deliveries add column priority smallint not null default 0",
@@ -117,4 +118,5 @@ export async function extendTables(session: Session): Promise<void> {
   }
 
   for (const statement of [...STATEMENTS, ...COUNT_STATES]) await sql.raw(statement).execute(session.db);
+  await addTiming(session);
 }

@@ -12,6 +12,7 @@ import { recoveryQueries } from "./deliveries/recovery.ts";
 import { reorderQueries } from "./deliveries/reorder.ts";
 import { cancel, replay } from "./deliveries/repair.ts";
 import { rescheduleQueries } from "./deliveries/reschedule.ts";
+import { skip } from "./deliveries/skip.ts";
 import { eraseQueries } from "./events/erase.ts";
 import { eventQueries } from "./events/events.ts";
 import { exportQueries } from "./events/export.ts";
@@ -39,7 +40,7 @@ export const queries = {
   settings: settingQueries,
   signIns: signInQueries,
   intake: { capture, admit, previewAdmit, release, ...pendingQueries },
-  queue: { ...dueQueries, record, ...recoveryQueries, ...reorderQueries, ...format1RouteQueries },
+  queue: { ...dueQueries, record, skip, ...recoveryQueries, ...reorderQueries, ...format1RouteQueries },
   events: { ...eventQueries, ...eraseQueries, ...exportQueries, search },
   deliveries: { ...deliveryQueries, replay, cancel },
   schedules: rescheduleQueries,

@@ -4,6 +4,7 @@ import {
   IconCheck,
   IconClock,
   IconFilterOff,
+  IconPlayerSkipForward,
   IconRefresh,
   IconX,
 } from "@tabler/icons-react";
@@ -28,8 +29,9 @@ const WORDING = {
   dead: { icon: IconAlertTriangle, lead: "Dead: not delivered to" },
   blocked: { icon: IconBan, lead: "Blocked from" },
   cancelled: { icon: IconX, lead: "Cancelled for" },
+  skipped: { icon: IconPlayerSkipForward, lead: "Skipped for" },
   filtered: { icon: IconFilterOff, lead: "Filtered out for" },
-  disabled: { icon: IconFilterOff, lead: "Skipped for" },
+  disabled: { icon: IconFilterOff, lead: "Not routed to" },
 };
 
 export function RouteStep({ route }: { route: RouteOutcome }): ReactNode {

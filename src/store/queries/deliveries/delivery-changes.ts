@@ -8,6 +8,7 @@ import {
   isSettled,
   type NewDelivery,
   PRIORITY,
+  type Skip,
 } from "../../../model/delivery.ts";
 import type { DestinationId, RouteId } from "../../../model/ids.ts";
 import { distinct, getOrCreate } from "../../../runtime/collections.ts";
@@ -35,6 +36,7 @@ export class DeliveryChanges {
   readonly #added: Delivery[] = [];
   readonly #changed = new Set<Delivery>();
   readonly #restarted = new Set<Delivery>();
+  readonly #skipChanged = new Set<Delivery>();
   readonly #touchedLines = new Map<DestinationId, Set<string>>();
 
   private constructor(session: Session, states: Map<string, DestinationState>) {
@@ -101,6 +103,7 @@ export class DeliveryChanges {
     // The batches of a change to FIFO may not have reached this delivery yet.
     if (isOpen(delivery.status) && joinsBacklogLine(this.stateOf(delivery.destinationId)))
       delivery.orderKey = BACKLOG_LINE;
+    if (delivery.status === "skipped") this.#setSkip(delivery, undefined);
     this.#count(delivery, -1, now);
     delivery.status = status;
     this.#count(delivery, 1, now);
@@ -112,6 +115,12 @@ export class DeliveryChanges {
     this.#touchLine(delivery);
     if (isSettled(status)) delivery.orderKey = null;
     this.touch(delivery, now);
+  }
+
+  skip(delivery: Delivery, skip: Skip, now: number): void {
+    this.setStatus(delivery, "skipped", now);
+    this.#setSkip(delivery, skip);
+    this.tally.workOf(delivery.workspaceId, delivery.destinationId, now).skipped++;
   }
 
   /** For a delivery whose row the caller deletes after `save`. */
@@ -136,11 +145,22 @@ export class DeliveryChanges {
         "deliveries",
         [...this.#restarted].map(({ id, routeId }) => ({ id, routeId })),
       );
+    if (this.#skipChanged.size > 0)
+      await this.#session.update(
+        "deliveries",
+        [...this.#skipChanged].map(({ id, skipReason, supersededBy }) => ({ id, skipReason, supersededBy })),
+      );
     await this.#session.update("destinationStates", [...this.#states.values()]);
     for (const [destinationId, lines] of this.#touchedLines) {
       if (!this.stateOf(destinationId).reordering) await promoteHeads(this.#session, destinationId, [...lines]);
     }
     await this.tally.save(this.#session);
+  }
+
+  #setSkip(delivery: Delivery, skip: Skip | undefined): void {
+    delivery.skipReason = skip?.skipReason ?? null;
+    delivery.supersededBy = skip?.supersededBy ?? null;
+    this.#skipChanged.add(delivery);
   }
 
   #joinTail(delivery: Delivery, entry: QueueEntry): void {

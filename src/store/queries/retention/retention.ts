@@ -29,7 +29,7 @@ const ATTEMPTS_AT_ONCE = 2000;
 const RESPONSES_AT_ONCE = 200;
 const DECIDED = OUTCOMES.filter((outcome) => outcome !== "pending");
 /** The condition of the index "deliveriesReleased". SQLite uses the index only if a query repeats it exactly. */
-const RELEASED = sql<boolean>`"holdsEvent" is not null and (status = 'delivered' or status = 'cancelled')`;
+const RELEASED = sql<boolean>`"holdsEvent" is not null and (status = 'delivered' or status = 'cancelled' or status = 'skipped')`;
 
 export interface Deletion {
   /** False if the events had more attempts than one transaction deletes. Call again with the same events. */
@@ -47,7 +47,7 @@ export const retentionQueries = {
     },
   ),
 
-  /** Some events that retention kept for a delivery which has since been delivered or cancelled. */
+  /** Some events that retention kept for a delivery which has since been settled. */
   releasedEvents: scan(async (session, workspaceId: WorkspaceId): Promise<RetentionCandidate[]> => {
     session.keepToIndexOrder();
     const rows = await session.db
@@ -125,7 +125,7 @@ export const retentionQueries = {
 
 async function candidatesOf(session: Session, events: StoredEvent[]): Promise<RetentionCandidate[]> {
   if (events.length === 0) return [];
-  const settled = sql`status in ('delivered', 'cancelled')`;
+  const settled = sql`status in ('delivered', 'cancelled', 'skipped')`;
   const any = (condition: RawBuilder<unknown>): RawBuilder<number> =>
     sql`max(case when ${condition} then 1 else 0 end)`;
   const rows = await session.db

@@ -1,4 +1,5 @@
 import type { Signals } from "../coordination/signals.ts";
+import { requiresAuthentication } from "../filters/filter.ts";
 import type { Delivery } from "../model/delivery.ts";
 import type { StoredEvent } from "../model/event.ts";
 import { type DeliveryId, newId } from "../model/ids.ts";
@@ -39,7 +40,7 @@ export function replayRefusal(
   if (refusal) return refusal;
   const route = catalog.routeBetween(event.sourceId, destination.id);
   if (!route) return { code: "no_route", message: "No route leads from the event's source to the destination." };
-  if (!route.filter?.requireAuthenticated || passedVerification(event.verificationState)) return undefined;
+  if (!requiresAuthentication(route.filter) || passedVerification(event.verificationState)) return undefined;
   return { code: "not_authenticated", message: "The route takes only authenticated events, and this one is not." };
 }
 

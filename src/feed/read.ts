@@ -73,7 +73,7 @@ export async function readFeed<Item>(deps: FeedDeps, reading: Reading<Item>, fro
       throw new FeedGap({ position: gapEnd, anchor: anchorOf(undefined), gapsKnownTo: Math.max(page.floor, gapEnd) });
     }
 
-    const wanted = events.filter(isWanted).slice(0, filter?.match ? undefined : limit - items.length);
+    const wanted = events.filter(isWanted).slice(0, filter?.match || filter?.any ? undefined : limit - items.length);
     const loaded = takeBytes(wanted, BYTES_AT_ONCE, ({ sizeBytes }) => sizeBytes).map(({ id }) => id);
     const requests = loaded.length > 0 ? await hub.requests(deps.store, loaded) : undefined;
     let turnEnd = performance.now() + TURN_MS;

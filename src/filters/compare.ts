@@ -42,3 +42,18 @@ export function matchesGlob(text: string, glob: string): boolean {
   }
   return text.length - at >= last.length && text.endsWith(last);
 }
+
+export const TEXT_OPERATORS = ["prefix", "suffix", "contains"] as const;
+
+/** A number is compared as its digits. A list `contains` each of its elements, whole. */
+export function hasText(value: Json, operator: (typeof TEXT_OPERATORS)[number], operand: string): boolean {
+  if (Array.isArray(value)) return operator === "contains" && value.some((one) => textOf(one) === operand);
+  const text = textOf(value);
+  if (text === undefined) return false;
+  if (operator === "contains") return text.includes(operand);
+  return operator === "prefix" ? text.startsWith(operand) : text.endsWith(operand);
+}
+
+function textOf(value: Json): string | undefined {
+  return typeof value === "string" || typeof value === "number" ? `${value}` : undefined;
+}

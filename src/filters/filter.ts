@@ -1,7 +1,7 @@
 import type { Json } from "../formats/json.ts";
 import type { RequestView } from "../requests/request.ts";
 import { passedVerification, type VerificationState } from "../requests/verdict.ts";
-import { equals, matchesGlob, numericValue, type Scalar } from "./compare.ts";
+import { equals, hasText, matchesGlob, numericValue, type Scalar } from "./compare.ts";
 import { fieldPathProblem, readField } from "./field-path.ts";
 import { eventTypeMistake, fieldPathMistake, filterMistakes } from "./filter-mistakes.ts";
 import {
@@ -15,6 +15,7 @@ import {
 
 const MAX_QUOTED_VALUES = 5;
 const MAX_QUOTED_LENGTH = 80;
+const MAX_ALTERNATIVE_REASON_LENGTH = 160;
 const EVENT_NAME_HEADERS = ["x-github-event", "x-gitea-event", "shopify-topic"];
 
 export const eventTypeSchema = typeText.superRefine(checkedBy(eventTypeMistake));
@@ -38,48 +39,80 @@ export interface FilteredEvent {
 
 /** Why an event fails a filter, or undefined if it passes. The reason is stored, so it never quotes the payload. */
 export function filterMiss(filter: RouteFilter | null, event: FilteredEvent, request: RequestView): string | undefined {
-  return eventMiss(filter, event, request) ?? matchMiss(filter, request);
+  if (!filter) return undefined;
+  const miss = labelMiss(filter, event, request) ?? matchMiss(filter, request);
+  return miss ?? (filter.any && anyMiss(filter.any, (alternative) => filterMiss(alternative, event, request)));
+}
+
+/** Whether `requireAuthenticated` is set on the filter, or on each of its alternatives. */
+export function requiresAuthentication(filter: RouteFilter | null): boolean {
+  return filter?.requireAuthenticated === true || (filter?.any?.every(requiresAuthentication) ?? false);
 }
 
 /**
  * Roughly what a filter costs, as a multiple of the cost of decoding the body. A path with `[*]` compares each of its
- * operands with every element, and a sender chooses how many elements there are.
+ * operands with every element, and a sender chooses how many elements there are. `contains` scans a whole value.
  */
 export function filterWeight(filter: RouteFilter | null): number {
   let weight = 0;
   for (const [path, condition] of Object.entries(filter?.match ?? {})) {
-    const operands = condition !== null && typeof condition === "object" ? Object.values(condition).flat().length : 1;
+    const operators = condition !== null && typeof condition === "object" ? condition : undefined;
+    const operands = operators ? Object.values(operators).flat().length : 1;
     weight += path.includes("[*]") ? 1 + operands / 4 : operands / 256;
+    if (operators?.contains !== undefined) weight += 1;
   }
+  for (const alternative of filter?.any ?? []) weight += filterWeight(alternative);
   return weight;
 }
 
 /** False if `eventMiss` can decide without the request, so that the request need not be loaded. */
 export function needsRequest(filter: RouteFilter, { eventType }: FilteredEvent): boolean {
-  if (filter.match) return true;
+  if (filter.match || filter.any) return true;
+  const name = eventType === null ? undefined : bareNameOf(eventType, undefined);
+  if (name !== undefined && filter.excludeEventTypes?.some((glob) => matchesGlob(name, glob))) return true;
   return filter.eventTypes !== undefined && !filter.eventTypes.some((glob) => matchesGlob(eventType ?? "", glob));
 }
 
-/**
- * The part of `filterMiss` that needs no body. Without `request`, it assumes that the type has a bare name (see
- * `bareNameOf`), so it may pass an event that the full check refuses.
- */
-export function eventMiss(filter: RouteFilter | null, event: FilteredEvent, request?: RequestView): string | undefined {
+/** The part of `filterMiss` that needs no request. It may pass an event that the full check refuses. */
+export function eventMiss(filter: RouteFilter | null, event: FilteredEvent): string | undefined {
   if (!filter) return undefined;
+  const miss = labelMiss(filter, event, undefined);
+  return miss ?? (filter.any && anyMiss(filter.any, (alternative) => eventMiss(alternative, event)));
+}
+
+/**
+ * Checks the event's verdict and type. Without `request`, whether the type has a bare name (see `bareNameOf`) is
+ * unknown, and the doubt goes in the event's favour.
+ */
+function labelMiss(filter: RouteFilter, event: FilteredEvent, request: RequestView | undefined): string | undefined {
+  const { eventTypes, excludeEventTypes } = filter;
   if (filter.requireAuthenticated && !passedVerification(event.verificationState)) {
     return "requireAuthenticated is set, and the event is neither verified nor authenticated";
   }
-  if (filter.eventTypes) {
-    const { eventType } = event;
-    if (eventType === null) return `the event has no type, and the filter takes ${quoted(filter.eventTypes)}`;
-    const name = bareNameOf(eventType, request);
-    const takes = (glob: string): boolean =>
-      matchesGlob(eventType, glob) || (name !== undefined && matchesGlob(name, glob));
-    if (!filter.eventTypes.some(takes)) {
-      return `the event's type does not match ${quoted(filter.eventTypes)}`;
-    }
+  if (!eventTypes && !excludeEventTypes) return undefined;
+  const { eventType } = event;
+  if (eventType === null) return eventTypes && `the event has no type, and the filter takes ${quoted(eventTypes)}`;
+  const name = bareNameOf(eventType, request);
+  const takes = (glob: string): boolean =>
+    matchesGlob(eventType, glob) || (name !== undefined && matchesGlob(name, glob));
+  if (eventTypes && !eventTypes.some(takes)) return `the event's type does not match ${quoted(eventTypes)}`;
+  const excluded = excludeEventTypes?.find(request ? takes : (glob) => matchesGlob(eventType, glob));
+  return excluded && `the event's type matches ${quoted([excluded])}, which is excluded`;
+}
+
+/** Undefined if an alternative holds. Otherwise the first few reasons, shortened because they are stored. */
+function anyMiss(alternatives: RouteFilter[], missOf: (filter: RouteFilter) => string | undefined): string | undefined {
+  const misses: string[] = [];
+  for (const alternative of alternatives) {
+    const miss = missOf(alternative);
+    if (miss === undefined) return undefined;
+    misses.push(miss);
   }
-  return undefined;
+  const shown = misses
+    .slice(0, MAX_QUOTED_VALUES)
+    .map((miss, at) => `(${at + 1}) ${shortened(miss, MAX_ALTERNATIVE_REASON_LENGTH)}`);
+  const more = misses.length - shown.length;
+  return `no filter under "any" holds: ${shown.join("; ")}${more > 0 ? `; and ${more} more` : ""}`;
 }
 
 /**
@@ -91,8 +124,8 @@ function bareNameOf(eventType: string, request: RequestView | undefined): string
   return !request || EVENT_NAME_HEADERS.some((header) => request.header(header) === name) ? name : undefined;
 }
 
-function matchMiss(filter: RouteFilter | null, request: RequestView): string | undefined {
-  for (const [path, condition] of Object.entries(filter?.match ?? {})) {
+function matchMiss(filter: RouteFilter, request: RequestView): string | undefined {
+  for (const [path, condition] of Object.entries(filter.match ?? {})) {
     const miss = conditionMiss(request, path, condition);
     if (miss) return `${path} ${miss}`;
   }
@@ -138,6 +171,8 @@ function conditionMiss(request: RequestView, path: string, condition: Condition)
 const MISSES: Record<string, string> = {
   in: "is not",
   prefix: "does not start with",
+  suffix: "does not end with",
+  contains: "does not contain",
   gt: "is not a number over",
   gte: "is not a number of at least",
   lt: "is not a number under",
@@ -146,12 +181,15 @@ const MISSES: Record<string, string> = {
 
 /** Quotes a filter's values for a reason. They are shortened, because the reason is stored with each filtered event. */
 function quoted(values: Scalar[]): string {
-  const shown = values.slice(0, MAX_QUOTED_VALUES).map((value) => {
-    const isLong = typeof value === "string" && value.length > MAX_QUOTED_LENGTH;
-    return JSON.stringify(isLong ? `${value.slice(0, MAX_QUOTED_LENGTH)}…` : value);
-  });
+  const shown = values
+    .slice(0, MAX_QUOTED_VALUES)
+    .map((value) => JSON.stringify(typeof value === "string" ? shortened(value, MAX_QUOTED_LENGTH) : value));
   const more = values.length - shown.length;
   return [...shown, ...(more > 0 ? [`${more} more`] : [])].join(" or ");
+}
+
+function shortened(text: string, maxLength: number): string {
+  return text.length > maxLength ? `${text.slice(0, maxLength).toWellFormed()}…` : text;
 }
 
 /** Points out a type mismatch, such as `"true"` against `true`, which is easy to overlook in a reason. */
@@ -163,9 +201,8 @@ function typeHint([value]: Json[], wanted: Scalar, untyped: boolean): string {
 }
 
 function passes(value: Json, operator: string, operand: string | number): boolean {
-  if (operator === "prefix") {
-    return (typeof value === "string" || typeof value === "number") && `${value}`.startsWith(`${operand}`);
-  }
+  if (operator === "prefix" || operator === "suffix" || operator === "contains")
+    return hasText(value, operator, `${operand}`);
   const actual = numericValue(value);
   const limit = numericValue(operand);
   if (actual === undefined || limit === undefined) return false;

@@ -59,7 +59,7 @@ export function checkFilter(filter: RouteFilter | null | undefined, stored: Rout
   throw invalid(mistakes.map(({ path, message }) => ({ field: fieldName(["filter", ...path]), message })));
 }
 
-function fieldName(path: PropertyKey[]): string {
+export function fieldName(path: PropertyKey[]): string {
   return path
     .map((step, at) => (typeof step === "number" ? `[${step}]` : `${at > 0 ? "." : ""}${String(step)}`))
     .join("");

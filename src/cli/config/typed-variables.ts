@@ -1,4 +1,5 @@
 // Environment variables are text. This file converts them for the fields that take a number or a boolean.
+import { TEXT_OPERATORS } from "../../filters/compare.ts";
 import { isJsonObject, type Json, parseJson } from "../../formats/json.ts";
 import type { JsonSchema } from "../../operations/wire-format.ts";
 import { optionsOf } from "../generated/fields.ts";
@@ -33,7 +34,7 @@ export async function withTypedVariables(merged: MergedConfig): Promise<MergedCo
     if (!isJsonObject(value)) return spelled(value, field) === undefined ? value : { in: bothSpellings(value, field) };
     return mapMembers(value, (operand, operator) => {
       const at = join(field, operator);
-      if (operator === "prefix") return operand;
+      if (TEXT_OPERATORS.some((name) => name === operator)) return operand;
       if (operator !== "in" && operator !== "not") return spelled(operand, at) ?? operand;
       return Array.isArray(operand) || spelled(operand, at) !== undefined ? bothSpellings(operand, at) : operand;
     });
@@ -46,7 +47,7 @@ export async function withTypedVariables(merged: MergedConfig): Promise<MergedCo
       return value.map((item, at) => typed(item, `${field}[${at}]`, items));
     }
     if (isJsonObject(value)) {
-      if (/^\w+\[\d+\]\.filter\.match$/.test(field)) {
+      if (/^\w+\[\d+\]\.filter(\.any\[\d+\])*\.match$/.test(field)) {
         return mapMembers(value, (member, path) => condition(member, join(field, path)));
       }
       const properties = options.find(({ properties }) => properties)?.properties;

@@ -31,6 +31,8 @@ const FLAGS: Record<string, string> = {
   "verifier.provider": "provider",
   "verifier.secrets": "secret",
   "filter.eventTypes": "event-type",
+  "filter.excludeEventTypes": "exclude-event-type",
+  "filter.any": "any",
   "filter.requireAuthenticated": "require-authenticated",
   "filter.match": "match",
 };
@@ -44,6 +46,7 @@ const DESCRIPTIONS: Record<string, string> = {
   "dedup.fields": "The field paths that identify an event, such as body.id.",
   "response.body": "The fixed answer's body.",
   "filter.match": "A field path, and a value or JSON operators, as in body.livemode=true.",
+  "filter.any": 'A JSON list of filters, of which at least one must hold, as in [{"eventTypes":["push"]},…].',
   "limits.activeDestinationsPerSource": "How many destinations a source may have.",
   limits: "All the limits at once.",
 };

@@ -9,6 +9,9 @@ export interface ListenOptions {
   name: string;
   developer: string;
   eventTypes: string[] | undefined;
+  excludeEventTypes?: string[];
+  /** JSON text. */
+  filter?: string;
   waitSeconds: number;
 }
 

@@ -24,6 +24,8 @@ interface Flags {
   exec?: string;
   since?: string;
   eventType?: string[];
+  excludeEventType?: string[];
+  filter?: string;
   name?: string;
   heartbeatSeconds: number;
   json?: boolean;
@@ -45,6 +47,8 @@ export function listenCommand(): Command {
     )
     .option("--since <when>", "Begin at now, oldest, a time, or a while ago such as 2h")
     .option("--event-type <type>", "Only events of this type, such as invoice.*. Can be repeated", addTypes)
+    .option("--exclude-event-type <type>", "No events of this type. Can be repeated", addTypes)
+    .option("--filter <json>", "Only events that pass this filter, written as for a route")
     .option("--name <name>", NAME_HELP)
     .option(
       "--heartbeat-seconds <n>",
@@ -66,12 +70,19 @@ export function listenCommand(): Command {
 
 async function listen(command: Command, source: string): Promise<void> {
   const flags = command.optsWithGlobals<Flags>();
-  const { exec, eventType: eventTypes, heartbeatSeconds: waitSeconds } = flags;
+  const {
+    exec,
+    eventType: eventTypes,
+    excludeEventType: excludeEventTypes,
+    filter,
+    heartbeatSeconds: waitSeconds,
+  } = flags;
   const url = flags.forward === undefined ? undefined : forwardUrlOf(flags.forward);
   const handler = handlerFor(url, flags);
   const client = connect(command, { timeoutMs: DAY_MS, fetch: fetchWithIdleTimeout(2 * waitSeconds * SECOND_MS) });
+  const narrowing = excludeEventTypes || filter ? [excludeEventTypes?.toSorted(), filter] : [];
   const identity = {
-    name: listenerNameOf(flags.name, [url, exec, eventTypes?.toSorted()]),
+    name: listenerNameOf(flags.name, [url, exec, eventTypes?.toSorted(), ...narrowing]),
     developer: developerOf(flags.name),
   };
   const since = /^(now|oldest)$/.test(flags.since ?? "now") ? flags.since : readTime(flags.since ?? "", "--since");
@@ -85,7 +96,9 @@ async function listen(command: Command, source: string): Promise<void> {
   if (url) showSecrets(shown);
   note(`Listening to ${started.sourceName}${url ? `, and forwarding to ${url}` : ""}. Ctrl-C stops it.`);
   if (started.backlog > 0)
-    note(`Catching up on ${eventTypes ? "up to " : ""}${started.backlog} first. --since now would skip them.`);
+    note(
+      `Catching up on ${eventTypes || narrowing.length > 0 ? "up to " : ""}${started.backlog} first. --since now would skip them.`,
+    );
 
   async function handle(event: RelayedEvent, signing: Signing): Promise<void> {
     if (url && !isDeepStrictEqual(signing, shown)) showSecrets(signing);
@@ -95,7 +108,7 @@ async function listen(command: Command, source: string): Promise<void> {
     if (url && outcome?.result !== "handled")
       note(`  To send it again: hookhold events replay ${event.id} ${forwardFlags(url, flags)}`);
   }
-  const listener = { sourceId: started.sourceId, ...identity, eventTypes, waitSeconds };
+  const listener = { sourceId: started.sourceId, ...identity, eventTypes, excludeEventTypes, filter, waitSeconds };
   await follow(client, listener, started.cursor, handle, signal);
 }
 

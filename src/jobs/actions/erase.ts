@@ -3,6 +3,7 @@ import { findValueTask } from "../../bodies/reading-tasks.ts";
 import { storedBodyOf } from "../../bodies/stored-body.ts";
 import { PoisonBodyError } from "../../bodies/task.ts";
 import { eraseGroups } from "../../erasure/erase-groups.ts";
+import { isSelective } from "../../filters/stored-filter.ts";
 import type { EventFilter } from "../../model/event.ts";
 import { OUTCOMES, type StoredEvent } from "../../model/event.ts";
 import type { EventId } from "../../model/ids.ts";
@@ -40,7 +41,7 @@ export const erase = jobAction({
   transient: ["value", "filter", "sealedFilter"],
 
   refusal({ isCounted, selection: { value, sourceId, since, until, verificationState, filter } }) {
-    const filters = filter?.eventTypes || filter?.requireAuthenticated || Object.keys(filter?.match ?? {}).length > 0;
+    const filters = filter && isSelective(filter);
     const selects = filters || [value, sourceId, since, until, verificationState].some((one) => one !== undefined);
     if (selects || isCounted) return undefined;
     return { field: "value", message: "say what to erase: give a value, a source, a time, a state or a filter" };

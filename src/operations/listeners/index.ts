@@ -5,7 +5,6 @@ import { anchored } from "../../feed/anchor.ts";
 import { type Bookmark, moveTo, recall } from "../../feed/bookmark.ts";
 import { writeCursor } from "../../feed/cursor.ts";
 import { startOfFeed } from "../../feed/start.ts";
-import { eventTypeSchema } from "../../filters/filter.ts";
 import { namesOf } from "../../identity/names.ts";
 import { type Source, START_POINTS } from "../../model/settings.ts";
 import { findRequest } from "../events/body.ts";
@@ -14,6 +13,7 @@ import { type Context, operation } from "../operation.ts";
 import { conflict } from "../problem.ts";
 import { idOf, idOrNameOf, nameSchema, timeInput } from "../schemas.ts";
 import { consume, waitInput, waitOutput } from "../triggers/consume.ts";
+import { filterInput, filterOf } from "./filter.ts";
 import { presentRelayed, relayedEventSchema, signingFor, signingSchema } from "./present.ts";
 
 const BYTES_AT_ONCE = 4 * 1024 * 1024;
@@ -26,11 +26,6 @@ const listener = {
   name: nameSchema.describe("The listener's name. Its position is stored under the API key and this name."),
   developer,
 };
-const eventTypes = z
-  .array(eventTypeSchema)
-  .min(1)
-  .max(200)
-  .describe("Only events of these types. * stands for any characters.");
 
 function bookmarkOf({ caller }: Context, { id, workspaceId }: Source, name: string): Bookmark {
   return { ownerId: id, workspaceId, name: `listener ${namesOf(caller).listenerOwner} ${name}` };
@@ -84,17 +79,14 @@ export const listeners = {
     input: z.strictObject({
       ...listener,
       ...waitInput,
-      eventTypes: z
-        .union([eventTypes.element, eventTypes])
-        .optional()
-        .describe("Only events of these types. * stands for any characters."),
+      ...filterInput,
     }),
     output: z.object({
       events: z.array(relayedEventSchema.extend({ cursor: z.string() })),
       ...waitOutput,
       signing: signingSchema,
     }),
-    async run(context, { sourceId, name, developer, eventTypes, ...input }) {
+    async run(context, { sourceId, name, developer, eventTypes, excludeEventTypes, filter, ...input }) {
       const source = find(context, "source", sourceId);
       const page = await consume(
         context,
@@ -102,7 +94,7 @@ export const listeners = {
           noun: "source",
           bookmark: bookmarkOf(context, source, name),
           sourceId: source.id,
-          filter: eventTypes === undefined ? null : { eventTypes: [eventTypes].flat() },
+          filter: filterOf({ eventTypes, excludeEventTypes, filter }),
           maxBytes: BYTES_AT_ONCE,
           present: async (found, cursor) => ({ ...(await presentRelayed(context, found)), cursor }),
         },

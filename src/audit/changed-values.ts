@@ -29,15 +29,22 @@ const OPEN_FIELDS = new Set([
   "redact",
   "startAt",
   "scopes",
+  "sources",
+  "role",
+  "kind",
+  "account",
   "prefix",
   "type",
 ]);
-const TIME_FIELDS = new Set(["archivedAt", "setUpUntil"]);
+const TIME_FIELDS = new Set(["archivedAt", "setUpUntil", "expiresAt"]);
 /** Bookkeeping that no user sets. */
 const INTERNAL_FIELDS = new Set([
   "id",
   "workspaceId",
   "hash",
+  "createdBy",
+  "ownerId",
+  "person",
   "start",
   "supplied",
   "rotatedOut",

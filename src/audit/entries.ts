@@ -13,7 +13,16 @@ export interface AuditAction extends Pick<AuditContent, "actor" | "action"> {
 export const OPERATOR: AuditActor = { kind: "operator", keyId: null, name: "operator" };
 
 /** Text fields whose values `describeFields` may quote in the unsealed part of an entry. */
-export const QUOTED_FIELDS = new Set(["action", "status", "scopes", "ordering", "type", "sourceId", "destinationId"]);
+export const QUOTED_FIELDS = new Set([
+  "action",
+  "status",
+  "scopes",
+  "role",
+  "ordering",
+  "type",
+  "sourceId",
+  "destinationId",
+]);
 const IMPLIED_FIELDS = new Set(["id", "workspaceId"]);
 
 export function auditKey(sealer: Sealer, keyIndex: number): Buffer {

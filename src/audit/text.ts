@@ -1,9 +1,10 @@
 // How the CLI and the dashboard word an audit entry.
 import type { ChangedValues } from "../model/audit.ts";
 
-/** An API key always gets the prefix "key", so that its name cannot impersonate another kind of actor. */
+/** An API key or a member always gets a prefix, so that its name cannot impersonate another kind of actor. */
 export function actorText({ kind, name }: { kind: string; name: string }): string {
   if (kind === "key") return `key ${name}`;
+  if (kind === "member") return `member ${name}`;
   return kind === "handshake" ? `${name} handshake` : name;
 }
 

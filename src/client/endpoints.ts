@@ -91,6 +91,13 @@ export const ENDPOINTS = {
     revoke: "DELETE /keys/{id}",
     whoami: "GET /whoami",
   },
+  members: {
+    create: "POST /members",
+    list: "GET /members",
+    get: "GET /members/{id}",
+    update: "PATCH /members/{id}",
+    delete: "DELETE /members/{id}",
+  },
   providers: {
     list: "GET /providers",
   },

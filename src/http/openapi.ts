@@ -27,7 +27,7 @@ const PROBLEM_SCHEMA = {
 const WORKSPACE_HEADER = {
   name: "x-hookhold-workspace",
   in: "header",
-  description: "With the admin key: the name or id of the workspace to work in.",
+  description: "For the admin key or a member: the name or id of the workspace to work in.",
   schema: { type: "string" },
 };
 
@@ -98,11 +98,12 @@ function describe(operation: NamedOperation, shared: SharedSchemas): object {
             schema: shared.hoist(jsonSchemaOf(line ?? operation.output, "output"), `${operation.name}.output`),
           },
         };
+  const narrower = operation.alsoWith ? `, or ${operation.alsoWith.scope} to ${operation.alsoWith.to}` : "";
   return {
     operationId: operation.name,
     tags: [operation.noun],
     summary: operation.summary,
-    description: `${operation.description ?? ""} Needs the scope ${operation.scopes.join(" or ")}.`.trim(),
+    description: `${operation.description ?? ""} Needs the scope ${operation.scopes.join(" or ")}${narrower}.`.trim(),
     parameters: [
       ...parameters,
       { $ref: "#/components/parameters/Workspace" },

@@ -1,5 +1,5 @@
 import { hash, randomBytes } from "node:crypto";
-import type { ApiKey } from "../model/settings.ts";
+import type { ApiKey } from "../model/access.ts";
 
 const PREFIX_LENGTH = 9;
 
@@ -15,4 +15,8 @@ export function hashKey(key: string): string {
 /** The only parts of a key that are stored. */
 export function storedPartsOf(key: string): Pick<ApiKey, "hash" | "prefix"> {
   return { hash: hashKey(key), prefix: key.slice(0, PREFIX_LENGTH) };
+}
+
+export function hasExpired({ expiresAt }: ApiKey, now: number): boolean {
+  return expiresAt !== null && expiresAt <= now;
 }

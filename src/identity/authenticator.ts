@@ -1,22 +1,23 @@
 import { timingSafeEqual } from "node:crypto";
-import type { ApiKey } from "../model/settings.ts";
+import type { ApiKey, Person } from "../model/access.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { type Log, messageOf } from "../runtime/log.ts";
 import { MINUTE_MS } from "../runtime/time.ts";
 import type { Catalog } from "../settings/catalog.ts";
 import type { Store } from "../store/store.ts";
-import { hashKey } from "./api-keys.ts";
-import { callerIn } from "./permissions.ts";
-import type { Caller, Principal } from "./principal.ts";
+import { hasExpired, hashKey } from "./api-keys.ts";
+import type { SignInSubject } from "./names.ts";
+import { type AccessSettings, callerIn, workspacesOf } from "./permissions.ts";
+import { type Caller, keyOf, type Principal, personOf } from "./principal.ts";
 
 /** The name under which the store keeps the time of a key's last use. */
 export const LAST_USED = "lastUsedAt";
 const LAST_USED_PRECISION_MS = MINUTE_MS;
 
-export type Authentication = Caller | "unknown_credential" | "unknown_workspace";
+export type Authentication = Caller | "unknown_credential" | "expired_key" | "not_a_member" | "unknown_workspace";
 
 interface Dependencies {
-  catalog: Pick<Catalog, "refresh" | "get" | "keyWithHash" | "workspaceNamed">;
+  catalog: AccessSettings & Pick<Catalog, "refresh" | "keyWithHash">;
   store: Pick<Store, "watermarks">;
   clock: Pick<Clock, "now" | "monotonicMs">;
   log: Log;
@@ -26,9 +27,12 @@ interface Dependencies {
 export class Authenticator {
   readonly admin: Extract<Principal, { kind: "admin" }>;
   readonly #dependencies: Dependencies;
+  readonly #issuer: string | undefined;
   readonly #useRecordedAt = new WeakMap<ApiKey, number>();
 
-  constructor(dependencies: Dependencies, adminKey: string) {
+  /** `issuer` is undefined while single sign-on is off. */
+  constructor(dependencies: Dependencies, adminKey: string, issuer?: string) {
+    this.#issuer = issuer;
     this.#dependencies = dependencies;
     this.admin = { kind: "admin", keyHash: hashKey(adminKey) };
   }
@@ -38,8 +42,10 @@ export class Authenticator {
   }
 
   /** `subject` is what a valid sign-in token resolved to. */
-  withSignIn(subject: string, workspace?: string): Promise<Authentication> {
-    return this.#withKeyHash(subject, workspace);
+  async withSignIn(subject: SignInSubject, workspace?: string): Promise<Authentication> {
+    if (typeof subject === "string") return this.#withKeyHash(subject, workspace);
+    await this.#dependencies.catalog.refresh();
+    return this.#asPerson(subject, undefined, workspace);
   }
 
   /** This does not touch the store, so metrics can still be scraped while the store is down. */
@@ -52,16 +58,25 @@ export class Authenticator {
   }
 
   async #withKeyHash(keyHash: string, workspace: string | undefined): Promise<Authentication> {
-    const { catalog } = this.#dependencies;
+    const { catalog, clock } = this.#dependencies;
     // Refreshing on every request makes a revocation immediate, and lets a caller read its own writes on any node.
     await catalog.refresh();
     if (this.#isAdminHash(keyHash)) return callerIn(catalog, this.admin, workspace) ?? "unknown_workspace";
     const key = catalog.keyWithHash(keyHash);
     if (!key) return "unknown_credential";
-    const caller = callerIn(catalog, { kind: "key", key }, workspace);
-    if (!caller) return "unknown_workspace";
-    await this.#recordUse(key);
+    if (hasExpired(key, clock.now())) return "expired_key";
+    const caller = key.person
+      ? this.#asPerson(key.person, key, workspace)
+      : (callerIn(catalog, { kind: "key", key }, workspace) ?? "unknown_workspace");
+    if (typeof caller !== "string") await this.#recordUse(key);
     return caller;
+  }
+
+  #asPerson(person: Person, key: ApiKey | undefined, workspace: string | undefined): Authentication {
+    const { catalog } = this.#dependencies;
+    // An issuer that the operator has replaced or turned off no longer vouches for anyone.
+    if (person.issuer !== this.#issuer || workspacesOf(catalog, person).length === 0) return "not_a_member";
+    return callerIn(catalog, { kind: "person", person, key }, workspace) ?? "unknown_workspace";
   }
 
   async #recordUse(key: ApiKey): Promise<void> {
@@ -76,11 +91,15 @@ export class Authenticator {
   }
 }
 
-/** The settings whose removal revokes a principal. A long poll watches them, and asks `isRevoked` when one changes. */
-export function settingIdsOf(principal: Principal): string[] {
-  return principal.kind === "key" ? [principal.key.id] : [];
+/** The settings that a caller's access depends on. A long poll watches them, and asks `callerNow` when one changes. */
+export function settingIdsOf({ principal, workspace }: Caller): string[] {
+  const key = keyOf(principal);
+  return [...(key ? [key.id] : []), ...(personOf(principal)?.memberIds[workspace.id] ?? [])];
 }
 
-export function isRevoked(catalog: Pick<Catalog, "get">, principal: Principal): boolean {
-  return principal.kind === "key" && !catalog.get("key", principal.key.id);
+/** What has become of a caller since its request began. Undefined if its key or its membership has ended. */
+export function callerNow(catalog: AccessSettings, { principal, workspace }: Caller, now: number): Caller | undefined {
+  const key = keyOf(principal);
+  if (key && (!catalog.get("key", key.id) || hasExpired(key, now))) return undefined;
+  return callerIn(catalog, principal, workspace.id);
 }

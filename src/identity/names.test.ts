@@ -9,7 +9,7 @@ test("the admin key keeps the names that are stored for it", () => {
   expect(namesOf({ principal, workspace })).toEqual({
     actor: { kind: "admin", keyId: null, name: "admin" },
     idempotencyScope: null,
-    listenerOwner: "admin",
+    ownerId: "admin",
     listenerSecretSeed: "workspace-id",
   });
   expect(signInSubjectOf(principal)).toBe("admin-hash");
@@ -20,7 +20,7 @@ test("an API key keeps the names that are stored for it", () => {
   expect(namesOf({ principal, workspace })).toEqual({
     actor: { kind: "key", keyId: "key-id", name: "deploy" },
     idempotencyScope: "key-id",
-    listenerOwner: "key-id",
+    ownerId: "key-id",
     listenerSecretSeed: "key-id",
   });
   expect(signInSubjectOf(principal)).toBe("key-hash");

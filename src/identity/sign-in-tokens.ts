@@ -5,7 +5,7 @@ import type { Sealer } from "../secrets/sealer.ts";
 import type { SignInRow } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { hashKey } from "./api-keys.ts";
-import { signInSubjectOf } from "./names.ts";
+import { type SignInSubject, signInSubjectOf } from "./names.ts";
 import type { Principal } from "./principal.ts";
 
 export const LIFETIME_MS = { link: 15 * MINUTE_MS, cookie: 7 * DAY_MS };
@@ -40,23 +40,25 @@ export class SignInTokens {
   }
 
   /** The token's subject, or undefined if the token is unknown or has expired. */
-  async read(kind: Kind, token: string): Promise<string | undefined> {
+  async read(kind: Kind, token: string): Promise<SignInSubject | undefined> {
     return this.#subjectOf(kind, await this.#dependencies.store.signIns.get(idOf(kind, token)));
   }
 
   /** Like `read`, but also deletes the token. */
-  async take(kind: Kind, token: string): Promise<string | undefined> {
+  async take(kind: Kind, token: string): Promise<SignInSubject | undefined> {
     // Reading first means that an unauthenticated request with a made-up token cannot cause a write.
     if (!(await this.read(kind, token))) return undefined;
     return this.#subjectOf(kind, await this.#dependencies.store.signIns.take(idOf(kind, token)));
   }
 
-  #subjectOf(kind: Kind, row: SignInRow | undefined): string | undefined {
+  #subjectOf(kind: Kind, row: SignInRow | undefined): SignInSubject | undefined {
     const { sealer, clock } = this.#dependencies;
     if (!row) return undefined;
     const leftMs = row.expiresAt - clock.now();
     // The upper bound refuses a token that was issued while the clock was far ahead, and so would last too long.
-    return leftMs > 0 && leftMs <= LIFETIME_MS[kind] + MAX_SKEW_MS ? sealer.open<string>(row.keyHash) : undefined;
+    return leftMs > 0 && leftMs <= LIFETIME_MS[kind] + MAX_SKEW_MS
+      ? sealer.open<SignInSubject>(row.keyHash)
+      : undefined;
   }
 }
 

@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import type { AuditId, KeyId, WorkspaceId } from "./ids.ts";
 import type { Receipt } from "./receipt.ts";
 
-export const ACTOR_KINDS = ["admin", "key", "handshake", "operator"] as const;
+export const ACTOR_KINDS = ["admin", "key", "member", "handshake", "operator"] as const;
 
 /** The first entry of every log. A log that begins otherwise has been emptied. */
 export const FIRST_ACTION = "install.create";
@@ -31,6 +31,7 @@ export interface SettingChange extends AuditTarget {
   fields: string[];
 }
 
+/** A member has a `keyId` when they use a personal key. */
 export type AuditActor = { kind: (typeof ACTOR_KINDS)[number]; keyId: KeyId | null; name: string };
 
 export interface AuditContent {

@@ -120,6 +120,7 @@ export interface DeliveryFilter {
   statuses: readonly DeliveryStatus[];
   destinationId?: DestinationId;
   sourceId?: SourceId;
+  sourceIds?: SourceId[];
   eventId?: EventId;
   /** Bounds on the event's `receivedAt`. */
   since?: number;

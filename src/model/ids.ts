@@ -10,6 +10,7 @@ export type RouteId = Id<"route">;
 export type DeliveryId = Id<"delivery">;
 export type TriggerId = Id<"trigger">;
 export type KeyId = Id<"key">;
+export type MemberId = Id<"member">;
 export type JobId = Id<"job">;
 export type AlertId = Id<"alert">;
 export type ChannelId = Id<"channel">;

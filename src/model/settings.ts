@@ -1,5 +1,7 @@
 import type { RouteFilter } from "../filters/stored-filter.ts";
-import type { ChannelId, DestinationId, KeyId, RouteId, SourceId, TriggerId, WorkspaceId } from "./ids.ts";
+import type { ApiKey, Member } from "./access.ts";
+import type { AuditActor } from "./audit.ts";
+import type { ChannelId, DestinationId, RouteId, SourceId, TriggerId, WorkspaceId } from "./ids.ts";
 import type { SourceHandshake, Verifier } from "./verifier.ts";
 
 export const DEFAULT_WORKSPACE_NAME = "default";
@@ -150,19 +152,9 @@ export interface Trigger {
   filter: RouteFilter | null;
   startAt: StartPoint;
   start: FeedPlace;
-}
-
-export const SCOPES = ["read", "write", "consume"] as const;
-export type Scope = (typeof SCOPES)[number];
-
-export interface ApiKey {
-  id: KeyId;
-  workspaceId: WorkspaceId;
-  name: string;
-  scopes: Scope[];
-  hash: string;
-  /** The key's first characters, to tell keys apart. */
-  prefix: string;
+  /** Who made it, and their `ownerId`. Both are null for a trigger that version 0.1.0 stored. */
+  createdBy: AuditActor | null;
+  ownerId: string | null;
 }
 
 export const CHANNEL_TYPES = ["slack", "webhook"] as const;
@@ -189,6 +181,7 @@ export interface Settings {
   route: Route;
   trigger: Trigger;
   key: ApiKey;
+  member: Member;
   channel: Channel;
 }
 

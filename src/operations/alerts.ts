@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { presentAlert } from "../alerts/channel-message.ts";
 import { ALERT_KINDS, RESOLUTIONS, SUBJECT_KINDS } from "../model/alert.ts";
-import { operation } from "./operation.ts";
-import { pageFrom } from "./pages.ts";
+import { allOf } from "./find.ts";
+import { type Context, operation } from "./operation.ts";
+import { pageOfShown } from "./pages.ts";
 import { pageOf, paging, timeOutput } from "./schemas.ts";
+import { sharedDestinations } from "./visibility.ts";
 
 const alertSchema = z.object({
   id: z.string(),
@@ -26,6 +28,14 @@ const alertSchema = z.object({
   resolution: z.enum(RESOLUTIONS).nullable().describe("How it ended. Only recovered means that the problem is fixed."),
 });
 
+/** An alert about the workspace or a shared destination may count or quote the events of any source. */
+async function visibleSubjectIds(context: Context): Promise<Set<string>> {
+  const destinationIds = allOf(context, "destination").map(({ id }) => id);
+  const shared = await sharedDestinations(context, destinationIds);
+  const others = [...allOf(context, "source"), ...allOf(context, "trigger")].map(({ id }) => id);
+  return new Set([...others, ...destinationIds.filter((id) => !shared.has(id))]);
+}
+
 export const alerts = {
   list: operation({
     summary: "List alerts",
@@ -34,14 +44,21 @@ export const alerts = {
     method: "GET",
     path: "/alerts",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({
       status: z.enum(["open", "resolved", "all"]).default("open").describe("Which ones to list."),
       ...paging,
     }),
     output: pageOf(alertSchema),
-    async run({ store, caller }, { status, limit, cursor }) {
-      const rows = await store.alerts.list(caller.workspace.id, status, cursor, limit + 1);
-      return pageFrom(rows, limit, (page) => page.map(presentAlert));
+    async run(context, { status, ...input }) {
+      const { store, caller } = context;
+      const subjectIds = caller.sources && (await visibleSubjectIds(context));
+      const page = await pageOfShown(
+        (cursor, limit) => store.alerts.list(caller.workspace.id, status, cursor, limit),
+        ({ subjectId }) => subjectIds?.has(subjectId) ?? true,
+        input,
+      );
+      return { ...page, data: page.data.map(presentAlert) };
     },
   }),
 };

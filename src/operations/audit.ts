@@ -6,6 +6,7 @@ import {
   ACTOR_KINDS,
   type AuditContent,
   type AuditEntry,
+  type AuditTarget,
   type ChangedValues,
   type SettingValues,
 } from "../model/audit.ts";
@@ -16,8 +17,10 @@ import { originOnly } from "../secrets/origin-only.ts";
 import { openCompressed } from "../secrets/seal-compressed.ts";
 import { allOf } from "./find.ts";
 import { type Context, operation } from "./operation.ts";
+import { pageOfShown } from "./pages.ts";
 import { invalid, notFound } from "./problem.ts";
-import { pageOf, paging, plainText, timeInput, timeOutput } from "./schemas.ts";
+import { actorSchema, pageOf, paging, plainText, timeInput, timeOutput } from "./schemas.ts";
+import { isVisible } from "./visibility.ts";
 
 const targetSchema = z.object({
   kind: z.string(),
@@ -33,7 +36,7 @@ const entrySchema = z.object({
   id: z.string(),
   seq: z.int().describe("Its position in the hash chain, which all workspaces share."),
   at: timeOutput,
-  actor: z.object({ kind: z.enum(ACTOR_KINDS), keyId: z.string().nullable(), name: z.string() }),
+  actor: actorSchema,
   action: z.string().describe("The operation, as in sources.update."),
   target: targetSchema.nullable(),
   fields: fieldsSchema,
@@ -54,6 +57,20 @@ const entrySchema = z.object({
 const CHANGES_PER_PAGE = 5000;
 const NO_VALUES: ChangedValues = { before: null, after: null };
 
+/** A caller who is limited to some sources sees only the changes to the settings that it can see now. */
+function isTargetVisible(context: Context, target: AuditTarget | null): boolean {
+  if (context.caller.sources === null) return true;
+  const kind = (["source", "destination", "route", "trigger"] as const).find((one) => one === target?.kind);
+  const setting = kind && target && context.catalog.get(kind, target.id);
+  return Boolean(kind && setting && isVisible(context, kind, setting));
+}
+
+function isEntryVisible(context: Context, entry: AuditEntry): boolean {
+  if (context.caller.sources === null) return true;
+  const { target, changes } = JSON.parse(entry.content) as AuditContent;
+  return [target, ...changes].some((one) => isTargetVisible(context, one));
+}
+
 async function presentEntry(context: Context, entry: AuditEntry): Promise<z.output<typeof entrySchema>> {
   const { id, seq, hash } = entry;
   const { sealedValues, ...content } = JSON.parse(entry.content) as AuditContent;
@@ -65,20 +82,28 @@ async function presentEntry(context: Context, entry: AuditEntry): Promise<z.outp
     const { before, after } = values[at] ?? NO_VALUES;
     return { ...change, before: shown(before), after: shown(after) };
   });
-  return { id, seq, at: rfc3339(timeOfId(id)), ...content, changes, hash };
+  return {
+    id,
+    seq,
+    at: rfc3339(timeOfId(id)),
+    ...content,
+    ...(!isTargetVisible(context, content.target) && { target: null, fields: [] }),
+    changes: changes.filter((change) => isTargetVisible(context, change)),
+    hash,
+  };
 }
 
 /** An id is not looked up, since its object may have been deleted. A name matches every setting that has it now. */
 function targetIdsOf(context: Context, idOrName: string): string[] {
   if (ID_PATTERN.test(idOrName)) return [idOrName];
-  const kinds = ["source", "destination", "trigger", "channel", "key", "workspace"] as const;
+  const kinds = ["source", "destination", "trigger", "channel", "key", "member", "workspace"] as const;
   const ids = kinds.flatMap((kind) => allOf(context, kind).flatMap(({ id, name }) => (name === idOrName ? id : [])));
   if (ids.length === 0) throw notFound("target");
   return ids.slice(0, 200);
 }
 
 function actorOf(text: string): AuditFilter["actor"] {
-  if (text !== "key" && (ACTOR_KINDS as readonly string[]).includes(text)) return { kind: text };
+  if (text !== "key" && text !== "member" && (ACTOR_KINDS as readonly string[]).includes(text)) return { kind: text };
   return ID_PATTERN.test(text) ? { keyId: text } : { name: text };
 }
 
@@ -88,11 +113,14 @@ export const audit = {
     method: "GET",
     path: "/audit",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({
       targetId: plainText(200).optional().describe("Only entries about the object with this id or name."),
       actor: plainText(200)
         .optional()
-        .describe("Only entries by this key's name or id, or by admin, operator or handshake."),
+        .describe(
+          "Only entries by this key's name or id, this member's email address, or admin, operator or handshake.",
+        ),
       since: timeInput.optional().describe("Only entries made at or after this RFC 3339 time."),
       until: timeInput.optional().describe("Only entries made before this RFC 3339 time."),
       ...paging,
@@ -106,18 +134,21 @@ export const audit = {
         actor: actor === undefined ? undefined : actorOf(actor),
         since,
         until,
-        cursor,
       };
-      const entries = await context.store.audit.list(context.caller.workspace.id, filter, limit + 1);
+      const { data: entries, nextCursor } = await pageOfShown(
+        (after, size) => context.store.audit.list(context.caller.workspace.id, { ...filter, cursor: after }, size),
+        (entry) => isEntryVisible(context, entry),
+        { limit, cursor },
+      );
       const data: z.output<typeof entrySchema>[] = [];
       let changeCount = 0;
-      for (const entry of entries.slice(0, limit)) {
+      for (const entry of entries) {
         const presented = await presentEntry(context, entry);
         data.push(presented);
         changeCount += presented.changes.length;
         if (changeCount >= CHANGES_PER_PAGE) break;
       }
-      return { data, nextCursor: entries.length > data.length ? (data.at(-1)?.id ?? null) : null };
+      return { data, nextCursor: entries.length > data.length ? (data.at(-1)?.id ?? null) : nextCursor };
     },
   }),
 

@@ -1,20 +1,30 @@
-// Look-ups for operations. Each is confined to the caller's workspace, which is what keeps tenants apart.
+// Look-ups for operations. Each is confined to the caller's workspace, which is what keeps tenants apart, and to
+// the caller's sources.
+import { maySeeSource } from "../identity/permissions.ts";
 import type { Delivery } from "../model/delivery.ts";
 import type { StoredEvent } from "../model/event.ts";
-import { type DeliveryId, type EventId, ID_PATTERN, type JobId, type WorkspaceId } from "../model/ids.ts";
+import {
+  type DeliveryId,
+  type EventId,
+  ID_PATTERN,
+  type JobId,
+  type SourceId,
+  type WorkspaceId,
+} from "../model/ids.ts";
 import type { Job } from "../model/job.ts";
 import type { SettingKind, Settings } from "../model/settings.ts";
 import type { Context } from "./operation.ts";
 import { conflict, notFound } from "./problem.ts";
+import { isJobVisible, isVisible } from "./visibility.ts";
 
-export function allOf<K extends SettingKind>({ catalog, caller }: Context, kind: K): Settings[K][] {
-  return catalog.all(kind).filter(({ workspaceId }) => workspaceId === caller.workspace.id);
+export function allOf<K extends SettingKind>(context: Context, kind: K): Settings[K][] {
+  return context.catalog.all(kind).filter((setting) => isVisible(context, kind, setting));
 }
 
 /** Finds a setting by id, or else by name. An active setting takes precedence over an archived one of the same name. */
 export function find<K extends SettingKind>(context: Context, kind: K, idOrName: string): Settings[K] {
   const byId = context.catalog.get(kind, idOrName);
-  if (byId?.workspaceId === context.caller.workspace.id) return byId;
+  if (byId && isVisible(context, kind, byId)) return byId;
   const named = allOf(context, kind).filter((setting) => "name" in setting && setting.name === idOrName);
   const active = named.filter((setting) => !("archivedAt" in setting) || setting.archivedAt === null);
   const [found, ...others] = active.length > 0 ? active : named;
@@ -42,18 +52,20 @@ export function findDelivery(context: Context, id: string): Promise<Delivery> {
   return findRow(context, "delivery", id, () => context.store.deliveries.get(id as DeliveryId));
 }
 
-export function findJob(context: Context, id: string): Promise<Job> {
-  return findRow(context, "job", id, () => context.store.jobs.get(id as JobId));
+export async function findJob({ store, caller }: Context, id: string): Promise<Job> {
+  const job = ID_PATTERN.test(id) ? await store.jobs.get(id as JobId) : undefined;
+  if (!job || !isJobVisible(caller, job)) throw notFound("job");
+  return job;
 }
 
-async function findRow<Row extends { workspaceId: WorkspaceId }>(
+async function findRow<Row extends { workspaceId: WorkspaceId; sourceId: SourceId }>(
   { caller }: Context,
   noun: string,
   id: string,
   read: () => Promise<Row | undefined>,
 ): Promise<Row> {
   const row = ID_PATTERN.test(id) ? await read() : undefined;
-  if (row?.workspaceId !== caller.workspace.id) throw notFound(noun);
+  if (row?.workspaceId !== caller.workspace.id || !maySeeSource(caller, row.sourceId)) throw notFound(noun);
   return row;
 }
 

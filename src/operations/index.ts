@@ -1,4 +1,6 @@
 import type { z } from "zod";
+import { keys } from "./access/keys.ts";
+import { members } from "./access/members.ts";
 import { alerts } from "./alerts.ts";
 import { audit } from "./audit.ts";
 import { channels } from "./channels.ts";
@@ -9,7 +11,6 @@ import { diagnostics } from "./diagnostics.ts";
 import { events } from "./events/index.ts";
 import { jobs } from "./jobs/index.ts";
 import { reverify } from "./jobs/reverify.ts";
-import { keys } from "./keys.ts";
 import { listeners } from "./listeners/index.ts";
 import type { Operation } from "./operation.ts";
 import { providers } from "./providers.ts";
@@ -36,6 +37,7 @@ export const operations = {
   listeners,
   workspaces,
   keys,
+  members,
   providers,
   usage,
   stats,

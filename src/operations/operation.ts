@@ -30,7 +30,14 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
    */
   path: string;
   /** The caller needs one of these. */
-  scopes: Permission[];
+  scopes: [Permission, ...Permission[]];
+  /** A narrower scope that is enough for some inputs. `when` gets the input before it is validated. */
+  alsoWith?: { scope: Permission; to: string; when(input: Record<string, unknown>, context: Context): boolean };
+  /**
+   * Opens the operation to callers who are limited to some sources. It must then show and change nothing of any other
+   * source. The look-ups in find.ts see to that, but a query of the store needs `caller.sources`.
+   */
+  bySource?: true;
   /** A success has the status 201. */
   creates?: true;
   input: Input;

@@ -30,3 +30,22 @@ export async function presentOne<Context, Row, Item>(
 ): Promise<Item> {
   return (await present(context, [row]))[0] as Item;
 }
+
+const ROWS_AT_ONCE = 200;
+const MAX_ROWS_READ = 5000;
+
+/** A page of the rows that `isShown` passes. After many hidden rows it ends short, and still has a next cursor. */
+export async function pageOfShown<Row extends { id: string }>(
+  read: (cursor: string | undefined, limit: number) => Promise<Row[]>,
+  isShown: (row: Row) => boolean,
+  { limit, cursor }: { limit: number; cursor?: string },
+): Promise<Paged<Row>> {
+  const shown: Row[] = [];
+  for (let readCount = 0, size = limit + 1; readCount < MAX_ROWS_READ; readCount += size, size = ROWS_AT_ONCE) {
+    const rows = await read(cursor, size);
+    shown.push(...rows.filter(isShown));
+    if (shown.length > limit || rows.length < size) return pageFrom(shown, limit, (page) => page);
+    cursor = rows.at(-1)?.id;
+  }
+  return { data: shown, nextCursor: cursor ?? null };
+}

@@ -9,7 +9,8 @@ export const providers = {
     description: "They come by slug, and all on one page unless a limit is given.",
     method: "GET",
     path: "/providers",
-    scopes: ["read", "consume"],
+    scopes: ["read", "consume", "plan"],
+    bySource: true,
     input: z.strictObject({
       limit: z.int().min(1).max(200).default(200).describe("How many to return."),
       cursor: z.string().default("").describe("The nextCursor of the page before."),

@@ -1,5 +1,6 @@
 // The pieces that many operations' inputs and outputs share.
 import { z } from "zod";
+import { ACTOR_KINDS } from "../model/audit.ts";
 import { ID_PATTERN } from "../model/ids.ts";
 
 export const plainText = (maxLength: number): z.ZodString =>
@@ -54,5 +55,7 @@ export function pageOf<Item extends z.ZodType>(
 ): z.ZodObject<{ data: z.ZodArray<Item>; nextCursor: z.ZodNullable<z.ZodString> }> {
   return z.object({ data: z.array(item), nextCursor: z.string().nullable() });
 }
+
+export const actorSchema = z.object({ kind: z.enum(ACTOR_KINDS), keyId: z.string().nullable(), name: z.string() });
 
 export const deletedSchema = z.object({ id: z.string(), deleted: z.literal(true) });

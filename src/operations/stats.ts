@@ -2,6 +2,8 @@ import { z } from "zod";
 import { DELIVERY_COUNTS, type DeliveryCount, EVENT_COUNT_NAMES, type EventCount } from "../model/counts.ts";
 import { METRICS, NO_SUMS, type Sums } from "../model/stats.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, rfc3339 } from "../runtime/time.ts";
+import { counterOwners } from "./counter-owners.ts";
+import { visibleStates } from "./destinations/visible-states.ts";
 import { allOf, findId } from "./find.ts";
 import { operation } from "./operation.ts";
 import { invalid } from "./problem.ts";
@@ -64,6 +66,7 @@ export const stats = {
     method: "GET",
     path: "/stats",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({
       range: z.enum(["hour", "day", "week", "month"]).default("day").describe("How far back to go."),
       sourceId: idOrNameOf("source").optional(),
@@ -77,14 +80,19 @@ export const stats = {
       totals: countsSchema,
       series: z.array(countsSchema.extend({ startsAt: timeOutput })).describe("Oldest first."),
       backlog: z.object({ queued: z.int(), retrying: z.int(), dead: z.int(), blocked: z.int() }),
+      uncountedDestinationIds: z
+        .array(z.string())
+        .describe(
+          "With access to only some sources: destinations left out of totals and series, as others share them.",
+        ),
     }),
     async run(context, input) {
       const { store, clock, caller, catalog } = context;
       const { span, bucketMs, buckets } = RANGES[input.range];
       const sourceId = findId(context, "source", input.sourceId);
       const destinationId = findId(context, "destination", input.destinationId);
-      const owners = [sourceId, destinationId].filter((id) => id !== undefined);
-      if (owners.length > 0 && span === "minute") {
+      const { ownerIds, uncounted } = await counterOwners(context, { sourceId, destinationId });
+      if (ownerIds[0] !== caller.workspace.id && span === "minute") {
         throw invalid([
           {
             field: "range",
@@ -96,7 +104,7 @@ export const stats = {
       const since = (Math.floor(clock.now() / bucketMs) - buckets + 1) * bucketMs;
       const totals = { ...NO_SUMS };
       const series = Array.from({ length: buckets }, () => ({ ...NO_SUMS }));
-      for (const row of await store.stats.series(owners.length > 0 ? owners : [caller.workspace.id], span, since)) {
+      for (const row of await store.stats.series(ownerIds, span, since)) {
         const bucket = series[Math.min(Math.floor((row.startsAt - since) / bucketMs), buckets - 1)] as Sums;
         for (const metric of METRICS) {
           bucket[metric] += row[metric];
@@ -105,7 +113,8 @@ export const stats = {
       }
 
       const routed = sourceId && catalog.routesFrom(sourceId).map((route) => route.destinationId);
-      const states = await store.stats.destinations(
+      const states = await visibleStates(
+        context,
         destinationId ? [destinationId] : routed || allOf(context, "destination").map(({ id }) => id),
       );
       const backlog = { queued: 0, retrying: 0, dead: 0, blocked: 0 };
@@ -118,6 +127,7 @@ export const stats = {
         totals: presentSums(totals),
         series: series.map((sums, at) => ({ startsAt: rfc3339(since + at * bucketMs), ...presentSums(sums) })),
         backlog,
+        uncountedDestinationIds: uncounted,
       };
     },
   }),

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import type { Metric } from "../model/stats.ts";
 import { rfc3339, startOfMonth, startOfNextMonth } from "../runtime/time.ts";
+import { counterOwners } from "./counter-owners.ts";
 import { allOf } from "./find.ts";
 import { operation } from "./operation.ts";
 import { activeDestinationCount } from "./routes/build.ts";
@@ -12,6 +14,7 @@ export const usage = {
     method: "GET",
     path: "/usage",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({}),
     output: z.object({
       periodStart: timeOutput,
@@ -28,15 +31,19 @@ export const usage = {
       const { id, limits } = context.caller.workspace;
       const now = context.clock.now();
       const [month] = await context.store.stats.series([id], "month", startOfMonth(now));
-      const acceptedEvents = month?.accepted ?? 0;
+      // Sources and destinations have only hourly counters.
+      const rows = context.caller.sources
+        ? await context.store.stats.series((await counterOwners(context)).ownerIds, "hour", startOfMonth(now))
+        : [month];
+      const total = (metric: Metric): number => rows.reduce((sum, row) => sum + (row?.[metric] ?? 0), 0);
       return {
         periodStart: rfc3339(startOfMonth(now)),
         periodEnd: rfc3339(startOfNextMonth(now)),
-        acceptedEvents,
-        duplicateEvents: month?.duplicate ?? 0,
-        failedEvents: month?.failed ?? 0,
-        attempts: month?.attempts ?? 0,
-        capReached: limits.monthlyEventCap !== null && acceptedEvents >= limits.monthlyEventCap,
+        acceptedEvents: total("accepted"),
+        duplicateEvents: total("duplicate"),
+        failedEvents: total("failed"),
+        attempts: total("attempts"),
+        capReached: limits.monthlyEventCap !== null && (month?.accepted ?? 0) >= limits.monthlyEventCap,
         limits,
         sources: allOf(context, "source")
           .filter(({ archivedAt }) => archivedAt === null)

@@ -1,6 +1,7 @@
 import type { Signals } from "../coordination/signals.ts";
+import type { ApiKey } from "../model/access.ts";
 import type { DestinationId, SourceId } from "../model/ids.ts";
-import type { ApiKey, Route, SettingKind, Settings, Source, Workspace } from "../model/settings.ts";
+import type { Route, SettingKind, Settings, Source, Workspace } from "../model/settings.ts";
 import { coalesce } from "../runtime/coalesce.ts";
 import { getOrCreate } from "../runtime/collections.ts";
 import { mapInSlices } from "../runtime/time-slices.ts";

@@ -28,7 +28,8 @@ export const MIGRATIONS: Record<SettingKind, Migration[]> = {
   source: [(source) => ({ ...source, handshake: null })],
   destination: [(destination) => ({ ...destination, type: "http" })],
   route: [(route) => ({ ...route, redact: null, transform: null })],
-  trigger: [],
-  key: [],
+  trigger: [(trigger) => ({ ...trigger, createdBy: null, ownerId: null })],
+  key: [(key) => ({ ...key, sources: null, expiresAt: null, createdBy: null, person: null })],
+  member: [],
   channel: [],
 };

@@ -1,7 +1,7 @@
 // These tests walk the table of operations, so a new operation is covered as soon as it is listed.
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { SCOPES } from "../../src/model/settings.ts";
+import { SCOPES } from "../../src/model/access.ts";
 import { type NamedOperation, operationList } from "../../src/operations/index.ts";
 import { type Api, send } from "../support/api.ts";
 import { FakeClock } from "../support/fake-clock.ts";

@@ -30,6 +30,7 @@ export async function fillWorkspace(api: Api, url: string): Promise<Ids> {
     trigger: (await api.post("/triggers", { sourceId: source.id, startAt: "oldest" })).id,
     channel: (await api.post("/channels", { type: "webhook", url })).id,
     key: (await api.post("/keys", { name: `key ${randomUUID()}`, scopes: ["read"] })).id,
+    member: (await api.post("/members", { email: `${randomUUID()}@example.com`, role: "viewer" })).id,
     workspace: (await api.get("/whoami")).workspace.id,
   };
 }
@@ -59,11 +60,13 @@ export function inputFor(operation: NamedOperation, ids: Ids, url: string): Inpu
     url,
     action: "replay",
     scopes: ["read"],
+    role: "viewer",
     type: "webhook",
     config: { sources: [{ name: "from-a-config" }] },
   };
   const { required = [], properties = {} } = jsonSchemaOf(operation.input, "input");
   const input: Input = Object.fromEntries(required.map((name) => [name, values[name]]));
+  if (operation.name === "members.create") input.group = values.name;
   if ("waitSeconds" in properties) input.waitSeconds = 0;
   for (const [name, noun] of Object.entries(idFieldsOf(operation))) {
     input[name] = ids[noun] ?? expect.fail(`${operation.name}: add a ${noun} to fillWorkspace().`);

@@ -19,6 +19,8 @@ type Key = Item<"keys.list">;
 const SCOPES: Record<Key["scopes"][number], string> = {
   read: "See events, deliveries and settings, but no secrets or ingest URLs.",
   consume: "Pull events through triggers, and with hookhold listen.",
+  operate: "Read, and replay, cancel, pause and re-verify.",
+  plan: "Make a dry run of hookhold apply, as for a pull request. It sees no events.",
   write: "Change anything in this workspace. Includes the others.",
 };
 

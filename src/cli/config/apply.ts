@@ -20,7 +20,7 @@ export function applyCommand(): Command {
     .summary("Make a workspace's settings match one or more files")
     .description(
       "Make sources, destinations, routes, triggers and channels match one or more files. It shows the plan, asks " +
-        "if there is a terminal, and then changes all or nothing. It needs the write scope.",
+        "if there is a terminal, and then changes all or nothing. It needs the write scope, or plan for a dry run.",
     )
     .option(
       "-f, --file <path>",

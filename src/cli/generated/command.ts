@@ -23,8 +23,9 @@ const MAY_ASK = new Set(["jobs.create", "destinations.update", "workspaces.updat
 const generated = new WeakMap<Command, { operation: OperationInfo; fields: Field[] }>();
 
 export function operationCommand(operation: OperationInfo): Command {
-  const { name, verb, summary, description, returns, scopes } = operation;
-  const needs = scopes.includes("admin") ? "the admin key" : `the ${scopes.join(" or ")} scope`;
+  const { name, verb, summary, description, returns, scopes, alsoWith } = operation;
+  const narrower = alsoWith ? `, or ${alsoWith.scope} to ${alsoWith.to}` : "";
+  const needs = scopes.includes("admin") ? "the admin key" : `the ${scopes.join(" or ")} scope${narrower}`;
   const command = new Command(kebab(verb))
     .summary(summary)
     .description([`${summary}.`, description, `It needs ${needs}.`].filter(Boolean).join(" "));

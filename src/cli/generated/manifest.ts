@@ -5,6 +5,7 @@ import type { JsonSchema } from "../../operations/wire-format.ts";
 /** An operation as plain data. Importing the real operations would load the server, and slow down every command. */
 export interface OperationInfo extends Pick<NamedOperation, "name" | "noun" | "verb" | "summary" | "description"> {
   scopes: NamedOperation["scopes"];
+  alsoWith?: Omit<NonNullable<NamedOperation["alsoWith"]>, "when">;
   pathFields: string[];
   input: JsonSchema;
   returns: "page" | "job" | "other";

@@ -15,6 +15,7 @@ const manifest = operationList.map((operation): OperationInfo => {
     summary,
     description,
     scopes,
+    alsoWith: operation.alsoWith,
     pathFields: pathFieldsOf(operation),
     input: jsonSchemaOf(operation.input, "input"),
     returns: has("data", "nextCursor") ? "page" : has("status", "processed", "total") ? "job" : "other",

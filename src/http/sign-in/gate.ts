@@ -16,6 +16,7 @@ const UNGUESSABLE_LENGTH = 32;
 const SIGN_IN_EXPIRED =
   "The sign-in has ended. It lasts 7 days, and a restore, a rekey or clearing cookies ends it sooner. Sign in again.";
 const KEY_INVALID = "The API key is not valid. It may have been revoked.";
+const MEMBERSHIP_ENDED = "The sign-in has ended, because the member was removed or the issuer was changed.";
 const KEY_ENDED = "The sign-in has ended, because its key was revoked or rotated. Sign in with another key.";
 
 function bearerOf({ headers }: IncomingMessage): string | undefined {
@@ -28,6 +29,8 @@ function workspaceOf({ headers }: IncomingMessage): string | undefined {
 
 function requireCaller(authentication: Authentication, unknownCredential: string): Caller {
   if (authentication === "unknown_credential") throw new Problem(401, "unauthorized", unknownCredential);
+  if (authentication === "expired_key") throw new Problem(401, "unauthorized", "The API key has expired.");
+  if (authentication === "not_a_member") throw new Problem(401, "unauthorized", MEMBERSHIP_ENDED);
   if (authentication === "unknown_workspace") throw new Problem(404, "not_found", "There is no such workspace.");
   return authentication;
 }

@@ -2,7 +2,7 @@ import cookies from "@fastify/cookie";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { z } from "zod";
 import type { Caller } from "../../identity/principal.ts";
-import { authorize } from "../../operations/invoke/invoke.ts";
+import { authorize } from "../../operations/invoke/authorize.ts";
 import { invalid } from "../../operations/problem.ts";
 import { rfc3339 } from "../../runtime/time.ts";
 import { jsonBodyOf } from "../rest.ts";
@@ -20,7 +20,7 @@ export function registerSignIn(app: FastifyInstance, gate: Gate): void {
   // Making a link needs a bearer key. If a cookie were enough, a sign-in could renew itself for ever.
   app.post("/v1/sign-in/links", { bodyLimit: MAX_BODY_BYTES }, async (request, reply) => {
     const caller = await gate.callerWithBearer(request.raw);
-    authorize(caller, { scopes: ["read"] });
+    authorize(caller, { scopes: ["read"], bySource: true });
     const { token, expiresAt } = await gate.tokens.issue("link", caller.principal);
     return reply.code(201).send({ token, expiresAt: rfc3339(expiresAt) });
   });
@@ -46,6 +46,6 @@ async function callerFromBody(gate: Gate, request: FastifyRequest): Promise<Call
   if (!data) throw invalid([{ field: "", message: "Send either an API key as `key`, or a link's `token`." }]);
   if ("token" in data) return gate.callerWithLink(data.token);
   const caller = await gate.callerWithKey(request.raw, data.key);
-  authorize(caller, { scopes: ["read"] });
+  authorize(caller, { scopes: ["read"], bySource: true });
   return caller;
 }

@@ -23,6 +23,7 @@ const apply = operation({
   method: "POST",
   path: "/config/apply",
   scopes: ["write"],
+  alsoWith: { scope: "plan", to: "make a dry run", when: ({ dryRun }) => dryRun === true },
   input: z.strictObject({
     config: configSchema,
     dryRun: z.boolean().default(false).describe("Only make the plan."),

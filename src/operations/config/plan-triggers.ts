@@ -4,6 +4,7 @@ import type { FeedPlace, Source, Trigger } from "../../model/settings.ts";
 import { allOf } from "../find.ts";
 import { checkFilter, conflict } from "../problem.ts";
 import { MAX_TRIGGERS } from "../triggers/index.ts";
+import { madeBy } from "../triggers/ownership.ts";
 import { presentTriggers } from "../triggers/present.ts";
 import { changedFields } from "./diff.ts";
 import { finder } from "./plan-routes.ts";
@@ -32,7 +33,15 @@ export async function planTriggers(planner: Planner, entries: TriggerEntry[], so
         return { after: { ...before, name, filter }, baseline: before };
       }
       const ids = { id: newId<Trigger["id"]>(context.clock.now()), workspaceId: source.workspaceId };
-      const after: Trigger = { ...ids, sourceId: source.id, name, filter, startAt, start: EMPTY_FEED };
+      const after: Trigger = {
+        ...ids,
+        sourceId: source.id,
+        name,
+        filter,
+        startAt,
+        start: EMPTY_FEED,
+        ...madeBy(context),
+      };
       created.push(after);
       const fields = changedFields({ startAt: "now" }, { source: source.name, filter, startAt });
       return { after, baseline: {}, fields };

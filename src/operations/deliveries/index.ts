@@ -30,6 +30,7 @@ export const deliveries = {
     method: "GET",
     path: "/deliveries",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({
       eventId: idOf("event").optional(),
       destinationId: idOrNameOf("destination").optional(),
@@ -45,6 +46,7 @@ export const deliveries = {
       const filter = {
         ...range,
         workspaceId: context.caller.workspace.id,
+        sourceIds: context.caller.sources?.slice(),
         destinationId: findId(context, "destination", destinationId),
         eventId: eventId === undefined ? undefined : (await findEvent(context, eventId)).id,
         statuses: status === "waiting" ? OPEN_STATUSES : status ? [status] : DELIVERY_STATUSES,
@@ -59,6 +61,7 @@ export const deliveries = {
     method: "GET",
     path: "/deliveries/{id}",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({ id }),
     output: deliverySchema.extend({
       attempts: z.array(attemptSchema).describe(`The last ${MAX_ATTEMPTS_SHOWN}, oldest first.`),
@@ -93,7 +96,8 @@ export const deliveries = {
     summary: "Send a delivery again, with a fresh schedule",
     method: "POST",
     path: "/deliveries/{id}/replay",
-    scopes: ["write"],
+    scopes: ["operate"],
+    bySource: true,
     input: z.strictObject({ id, newWebhookId: newWebhookIdSchema }),
     output: deliverySchema,
     async run(context, input) {
@@ -114,7 +118,8 @@ export const deliveries = {
       "Cancelling a FIFO head releases the next delivery in its line. An attempt already in flight may still arrive.",
     method: "POST",
     path: "/deliveries/{id}/cancel",
-    scopes: ["write"],
+    scopes: ["operate"],
+    bySource: true,
     input: z.strictObject({ id }),
     output: deliverySchema,
     async run(context, input) {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { maskTextsTask } from "../../bodies/reading-tasks.ts";
 import { storedBodyOf } from "../../bodies/stored-body.ts";
-import { maySeeCredentials } from "../../identity/permissions.ts";
+import { maySeeCredentials, maySeeSource } from "../../identity/permissions.ts";
 import { DELIVERY_STATUSES, type Delivery, isOpen, webhookIdOf } from "../../model/delivery.ts";
 import { type DeliveryId, timeOfId } from "../../model/ids.ts";
 import type { Destination } from "../../model/settings.ts";
@@ -46,13 +46,16 @@ export const deliverySchema = z.object({
 export type DeliveryOutput = z.output<typeof deliverySchema>;
 
 export async function presentDeliveries(
-  { store, catalog, clock }: Context,
+  { store, catalog, clock, caller }: Context,
   deliveries: Delivery[],
 ): Promise<DeliveryOutput[]> {
   const [events, blockers] = await Promise.all([
     store.events.get(deliveries.map(({ eventId }) => eventId)),
     store.deliveries.blockers(deliveries.filter(({ orderKey }) => orderKey !== null)),
   ]);
+  const heads = caller.sources && (await store.deliveries.byIds([...blockers.values()]));
+  const visibleHead = (id: DeliveryId | undefined): DeliveryId | null | undefined =>
+    id && (maySeeSource(caller, heads?.get(id)?.sourceId ?? null) ? id : null);
   return deliveries.map((delivery) => {
     const event = events.get(delivery.eventId);
     const open = isOpen(delivery.status);
@@ -76,7 +79,9 @@ export async function presentDeliveries(
       attemptCount: delivery.attemptCount,
       replayCount: delivery.cycle,
       nextAttemptAt: open ? rfc3339(nextAttemptAt) : null,
-      waitingOn: open ? waitingOn(destination, blockers.get(delivery.id), nextAttemptAt <= clock.now()) : null,
+      waitingOn: open
+        ? waitingOn(destination, visibleHead(blockers.get(delivery.id)), nextAttemptAt <= clock.now())
+        : null,
       blocksFifo: !open && delivery.orderKey !== null,
       lastStatusCode: delivery.lastStatusCode,
       lastError: delivery.lastError,
@@ -103,8 +108,13 @@ export async function maskResponses(context: Context, { eventId }: Delivery, tex
   });
 }
 
-function waitingOn(destination: Destination, head: DeliveryId | undefined, due: boolean): DeliveryOutput["waitingOn"] {
+/** `head` is null for a FIFO head that the caller may not see. */
+function waitingOn(
+  destination: Destination,
+  head: DeliveryId | null | undefined,
+  due: boolean,
+): DeliveryOutput["waitingOn"] {
   if (destination.paused) return { reason: "paused", deliveryId: null };
-  if (head) return { reason: "fifo_head", deliveryId: head };
+  if (head !== undefined) return { reason: "fifo_head", deliveryId: head };
   return due && destination.rateLimitPerSecond !== null ? { reason: "rate_limit", deliveryId: null } : null;
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { routeFilterSchema } from "../../filters/filter.ts";
+import { maySeeSource } from "../../identity/permissions.ts";
 import type { Destination } from "../../model/settings.ts";
 import { newSigningSecret } from "../../requests/signature.ts";
 import { freeName } from "../default-names.ts";
@@ -7,6 +8,7 @@ import { deliverySchema, presentDelivery } from "../deliveries/present.ts";
 import { allOf, find, update } from "../find.ts";
 import { type Context, operation } from "../operation.ts";
 import { type Paged, pageOfSettings } from "../pages.ts";
+import { pausingDestination } from "../pausing.ts";
 import { newRoute, requireSlot } from "../routes/build.ts";
 import { routeSettings } from "../routes/schemas.ts";
 import { graceSecondsSchema, idOrNameOf, pageOf, paging } from "../schemas.ts";
@@ -78,6 +80,7 @@ export const destinations = {
     method: "GET",
     path: "/destinations",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject(listing),
     output: pageOf(destinationSchema),
     run: (context, input) => list(context, allOf(context, "destination"), input),
@@ -88,6 +91,7 @@ export const destinations = {
     method: "GET",
     path: "/sources/{sourceId}/destinations",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({ sourceId: idOrNameOf("source"), ...listing }),
     output: pageOf(destinationSchema),
     run(context, input) {
@@ -105,6 +109,7 @@ export const destinations = {
     method: "GET",
     path: "/destinations/{id}",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({ id }),
     output: destinationSchema.extend({
       fifoHead: deliverySchema.nullable().describe("With several keys, a stuck head comes first."),
@@ -116,7 +121,7 @@ export const destinations = {
         destination.ordering === "fifo" ? await context.store.deliveries.fifoHead(destination.id) : undefined;
       return {
         ...(await presentDestination(context, destination)),
-        fifoHead: head ? await presentDelivery(context, head) : null,
+        fifoHead: head && maySeeSource(context.caller, head.sourceId) ? await presentDelivery(context, head) : null,
         missed: await presentMissed(context, destination),
       };
     },
@@ -127,6 +132,8 @@ export const destinations = {
     method: "PATCH",
     path: "/destinations/{id}",
     scopes: ["write"],
+    alsoWith: pausingDestination,
+    bySource: true,
     input: z.strictObject({ id, ...destinationChanges.shape }),
     output: destinationSchema,
     run: (context, { id, ...changes }) =>

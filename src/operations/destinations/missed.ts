@@ -4,6 +4,7 @@ import type { Destination } from "../../model/settings.ts";
 import { rfc3339 } from "../../runtime/time.ts";
 import type { Context } from "../operation.ts";
 import { timeOutput } from "../schemas.ts";
+import { visibleRoutesTo } from "../visibility.ts";
 
 const MAX_COUNTED = 1000;
 
@@ -19,11 +20,11 @@ export const missedSchema = z
   .describe("The events that arrived while the destination was disabled or archived, and that it has not had since.");
 
 export async function presentMissed(
-  { store, catalog }: Context,
+  context: Context,
   destination: Destination,
 ): Promise<z.output<typeof missedSchema>> {
-  const routes = catalog.routesTo(destination.id);
-  const missed = await store.gaps.missed({
+  const routes = visibleRoutesTo(context, destination.id);
+  const missed = await context.store.gaps.missed({
     destinationId: destination.id,
     routes: routes.map(({ id, sourceId }) => ({ id, sourceId })),
     assumedSince: isOutOfFanOut(destination) ? assumedGapStart(destination) : undefined,

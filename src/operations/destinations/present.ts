@@ -5,14 +5,19 @@ import type { DestinationStatus } from "../../store/schema.ts";
 import type { Context } from "../operation.ts";
 import { presentOne } from "../pages.ts";
 import { presentRoute } from "../routes/present.ts";
+import { visibleRoutesTo } from "../visibility.ts";
 import type { DestinationOutput } from "./schemas.ts";
 import { presentSinkSettings } from "./sink-schemas.ts";
+import { visibleStates } from "./visible-states.ts";
 
 export async function presentDestinations(context: Context, destinations: Destination[]): Promise<DestinationOutput[]> {
-  const states = await context.store.stats.destinations(destinations.map(({ id }) => id));
+  const states = await visibleStates(
+    context,
+    destinations.map(({ id }) => id),
+  );
   return destinations.map((destination) => {
     const state = states.get(destination.id) as DestinationStatus;
-    const routes = context.catalog.routesTo(destination.id).map((route) => presentRoute(context, route));
+    const routes = visibleRoutesTo(context, destination.id).map((route) => presentRoute(context, route));
     const graceEnd = destination.retiredSigningSecrets[0]?.expiresAt ?? 0;
     // Each field is copied by name, so that a secret which is added to destinations later cannot leak by default.
     return {

@@ -10,7 +10,7 @@ export const resumeRestored = operation({
   description: "Those that are archived, or were paused before the restore or by hand since, stay paused.",
   method: "POST",
   path: "/destinations/resume-restored",
-  scopes: ["write"],
+  scopes: ["operate"],
   input: z.strictObject({}),
   output: z.object({ resumed: named }),
   run: (context) =>

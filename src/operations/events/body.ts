@@ -16,6 +16,7 @@ export const body = operation({
   method: "GET",
   path: "/events/{id}/body",
   scopes: ["read"],
+  bySource: true,
   input: z.strictObject({
     id: idOf("event"),
     decompress: z.boolean().default(false).describe("Decompress it and convert it to UTF-8, if the result is text."),

@@ -8,6 +8,7 @@ import type { EventFilter } from "../../model/event.ts";
 import { type EventWithRequest, OUTCOMES } from "../../model/event.ts";
 import { VERIFICATION_STATES } from "../../requests/verdict.ts";
 import { rfc3339 } from "../../runtime/time.ts";
+import { requireAccessStill } from "../invoke/authorize.ts";
 import { JsonLines, jsonLinesOf } from "../json-lines.ts";
 import { type Context, operation } from "../operation.ts";
 import { timeOutput } from "../schemas.ts";
@@ -42,6 +43,7 @@ export const exportEvents = operation({
   method: "GET",
   path: "/events/export",
   scopes: ["read"],
+  bySource: true,
   input: eventFilterSchema.extend({
     outcome: z.enum(OUTCOMES).optional().describe("Only events with this outcome. Without it, the accepted ones."),
     field: z
@@ -72,6 +74,7 @@ async function* exportLines(
     if (page.cursor === null) return;
     cursor = page.cursor;
     for (const row of page.rows) {
+      requireAccessStill(context, "read", [row.event.sourceId]);
       const isSelected = text === undefined || (await holdsText(context, row, text));
       yield isSelected ? await lineOf(context, row, fieldPaths) : null;
     }

@@ -34,7 +34,7 @@ export async function eventFilterOf(
   const takesDuplicates = includeDuplicates || duplicateOf !== undefined;
   return {
     workspaceId: context.caller.workspace.id,
-    sourceIds: source && [source],
+    sourceIds: source ? [source] : context.caller.sources?.slice(),
     verificationState,
     eventType,
     since,

@@ -25,6 +25,7 @@ export const events = {
     method: "GET",
     path: "/events",
     scopes: ["read"],
+    bySource: true,
     input: eventFilterSchema.extend({
       unreadBy: idOrNameOf("trigger")
         .optional()
@@ -53,6 +54,7 @@ export const events = {
     method: "GET",
     path: "/events/{id}",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({ id }),
     output: eventDetailSchema,
     run: async (context, input) => presentEventDetail(context, await findEvent(context, input.id)),
@@ -66,7 +68,8 @@ export const events = {
       "Without destinationId it goes to each enabled destination that had it, or whose route would take it now.",
     method: "POST",
     path: "/events/{id}/replay",
-    scopes: ["write"],
+    scopes: ["operate"],
+    bySource: true,
     input: z.strictObject({
       id,
       destinationId: idOrNameOf("destination").optional(),

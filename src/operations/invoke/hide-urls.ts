@@ -25,10 +25,12 @@ function hide(context: Context, value: unknown, outerUrl: string | undefined): u
   if (value === null || typeof value !== "object") return value;
   const { destinationId } = value as Fields;
   const url = typeof destinationId === "string" ? context.catalog.get("destination", destinationId)?.url : outerUrl;
+  // A plan shows a changed URL as `{ field: "url", from, to }`.
+  const urlFields = (value as Fields).field === "url" ? ["from", "to"] : ["url"];
   const hideField = (field: string, member: unknown): unknown => {
     if (OPAQUE_FIELDS.has(field)) return member;
     if (typeof member !== "string") return hide(context, member, url);
-    if (field === "url" && URL.canParse(member)) return originOnly(member);
+    if (urlFields.includes(field) && URL.canParse(member)) return originOnly(member);
     if (ERROR_FIELDS.has(field)) return maskRedirect(member);
     return field === "responseBody" && url ? maskEchoes(member, url) : member;
   };

@@ -1,17 +1,11 @@
-import { hasAnyPermission, maySeeCredentials } from "../../identity/permissions.ts";
-import type { Caller } from "../../identity/principal.ts";
+import { maySeeCredentials } from "../../identity/permissions.ts";
 import type { Context, Operation, Parse } from "../operation.ts";
-import { fieldErrorsOf, invalid, Problem } from "../problem.ts";
+import { fieldErrorsOf, invalid } from "../problem.ts";
 import { actOnce, type Receipts } from "./act-once.ts";
 import { audited } from "./audited.ts";
+import { authorizeInput } from "./authorize.ts";
 import { hideUrls } from "./hide-urls.ts";
 import { validationMessage } from "./validation-messages.ts";
-
-export function authorize(caller: Caller, { scopes }: Pick<Operation, "scopes">): void {
-  if (hasAnyPermission(caller, scopes)) return;
-  const needed = scopes.includes("admin") ? "the admin key" : `a key with the ${scopes.join(" or ")} scope`;
-  throw new Problem(403, "forbidden", `This needs ${needed}.`);
-}
 
 /** Runs an operation for any surface, with authorization, validation, idempotency, auditing and masking. */
 export async function invoke(
@@ -19,7 +13,7 @@ export async function invoke(
   context: Context,
   input: unknown,
 ): Promise<unknown> {
-  authorize(context.caller, definition);
+  authorizeInput(context, definition, input);
   const parse: Parse<Record<string, unknown>> = (given) =>
     definition.input.safeParse(given, { error: validationMessage });
   const parsed = definition.parse ? await definition.parse(input, parse) : parse(input);

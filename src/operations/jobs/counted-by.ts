@@ -4,11 +4,12 @@ import type { JobId } from "../../model/ids.ts";
 import type { Job, JobSelection } from "../../model/job.ts";
 import type { Context } from "../operation.ts";
 import { conflict, invalid } from "../problem.ts";
+import { isJobVisible } from "../visibility.ts";
 
 /** The finished dry run that `countedBy` names. */
 export async function findDryRun({ store, caller }: Context, id: string, action: Job["action"]): Promise<Job> {
   const job = await store.jobs.get(id as JobId);
-  if (job?.workspaceId !== caller.workspace.id || !job.dryRun || job.action !== action) {
+  if (!job || !isJobVisible(caller, job) || !job.dryRun || job.action !== action) {
     const message = `expected the id of a dry run of the action ${action}, in this workspace`;
     throw invalid([{ field: "countedBy", message }]);
   }

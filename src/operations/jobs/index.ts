@@ -1,14 +1,18 @@
 import { z } from "zod";
 import { routeFilterSchema } from "../../filters/filter.ts";
+import { hasPermission } from "../../identity/permissions.ts";
 import { endJob } from "../../jobs/end.ts";
 import { actionInputs, actionOf } from "../../jobs/registry.ts";
 import { DELIVERY_STATUSES } from "../../model/delivery.ts";
+import type { DestinationId, SourceId } from "../../model/ids.ts";
 import { JOB_ACTIONS, type Job, type JobSelection } from "../../model/job.ts";
 import { findEvent, findId, findJob } from "../find.ts";
-import { operation } from "../operation.ts";
-import { pageFrom } from "../pages.ts";
+import { forbidden } from "../invoke/authorize.ts";
+import { type Context, operation } from "../operation.ts";
+import { pageOfShown } from "../pages.ts";
 import { invalid } from "../problem.ts";
 import { idOf, idOrNameOf, pageOf, paging, receivedRange } from "../schemas.ts";
+import { isJobVisible, visibleRoutesTo } from "../visibility.ts";
 import { jobSchema, presentJob } from "./present.ts";
 import { countedBy, dryRun, startJob } from "./start.ts";
 
@@ -23,6 +27,20 @@ function refuseInapplicableFields(action: Job["action"], given: Record<string, u
     throw invalid(
       inapplicable.map((field) => ({ field, message: `does not apply to the action ${action}: leave it out` })),
     );
+}
+
+/** An erasure and a release need the write scope. */
+function isOperable(action: unknown): boolean {
+  return action === "replay" || action === "cancel" || action === "backfill" || action === "reverify";
+}
+
+/** A caller who is limited to some sources starts each job for one of them, and may leave it out if only one fits. */
+function impliedSourceId(context: Context, destinationId: DestinationId | undefined): SourceId | undefined {
+  const { sources } = context.caller;
+  if (sources === null) return undefined;
+  const fitting = destinationId ? visibleRoutesTo(context, destinationId).map(({ sourceId }) => sourceId) : sources;
+  if (fitting.length === 1) return fitting[0];
+  throw invalid([{ field: "sourceId", message: "is required, because your access is limited to some sources" }]);
 }
 
 const id = idOf("job");
@@ -40,6 +58,8 @@ export const jobs = {
     method: "POST",
     path: "/jobs",
     scopes: ["write"],
+    alsoWith: { scope: "operate", to: "replay, cancel or backfill", when: ({ action }) => isOperable(action) },
+    bySource: true,
     creates: true,
     input: z.strictObject({
       action: z.enum(JOB_ACTIONS).exclude(["reverify"]).describe("What to do."),
@@ -59,7 +79,8 @@ export const jobs = {
     async run(context, { action, status, dryRun, countedBy, ...input }) {
       const statuses = status && [...new Set([status].flat())];
       const destinationId = findId(context, "destination", input.destinationId);
-      const sourceId = findId(context, "source", input.sourceId);
+      const sourceId =
+        findId(context, "source", input.sourceId) ?? (countedBy ? undefined : impliedSourceId(context, destinationId));
       if (input.eventId !== undefined) await findEvent(context, input.eventId);
       refuseInapplicableFields(action, { ...input, status });
       return startJob(context, action, { ...input, destinationId, sourceId, statuses } as JobSelection, {
@@ -74,12 +95,16 @@ export const jobs = {
     method: "GET",
     path: "/jobs",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject(paging),
     output: pageOf(jobSchema),
-    async run({ store, caller }, { limit, cursor }) {
-      return pageFrom(await store.jobs.list(caller.workspace.id, cursor, limit + 1), limit, (page) =>
-        page.map(presentJob),
+    async run({ store, caller }, input) {
+      const page = await pageOfShown(
+        (cursor, limit) => store.jobs.list(caller.workspace.id, cursor, limit),
+        (job) => isJobVisible(caller, job),
+        input,
       );
+      return { ...page, data: page.data.map(presentJob) };
     },
   }),
 
@@ -88,6 +113,7 @@ export const jobs = {
     method: "GET",
     path: "/jobs/{id}",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({ id }),
     output: jobSchema,
     run: async (context, input) => presentJob(await findJob(context, input.id)),
@@ -98,11 +124,14 @@ export const jobs = {
     description: "The changes that it has already made are not undone.",
     method: "DELETE",
     path: "/jobs/{id}",
-    scopes: ["write"],
+    scopes: ["operate"],
+    bySource: true,
     input: z.strictObject({ id }),
     output: jobSchema,
     async run(context, input) {
       const job = await findJob(context, input.id);
+      if (!isOperable(job.action) && !hasPermission(context.caller, "write"))
+        throw forbidden(context.caller, ["write"]);
       await endJob(context, job, { status: "stopped", error: null }, context.auditEntry?.());
       return presentJob(await findJob(context, job.id));
     },

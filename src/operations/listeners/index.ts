@@ -28,7 +28,7 @@ const listener = {
 };
 
 function bookmarkOf({ caller }: Context, { id, workspaceId }: Source, name: string): Bookmark {
-  return { ownerId: id, workspaceId, name: `listener ${namesOf(caller).listenerOwner} ${name}` };
+  return { ownerId: id, workspaceId, name: `listener ${namesOf(caller).ownerId} ${name}` };
 }
 
 export const listeners = {
@@ -38,6 +38,7 @@ export const listeners = {
     method: "POST",
     path: "/sources/{sourceId}/listeners",
     scopes: ["consume"],
+    bySource: true,
     input: z.strictObject({
       ...listener,
       since: z
@@ -76,6 +77,7 @@ export const listeners = {
     method: "GET",
     path: "/sources/{sourceId}/listeners/wait",
     scopes: ["consume"],
+    bySource: true,
     input: z.strictObject({
       ...listener,
       ...waitInput,
@@ -110,6 +112,7 @@ export const listeners = {
     method: "GET",
     path: "/listeners/events/{id}",
     scopes: ["consume"],
+    bySource: true,
     input: z.strictObject({ id: idOf("event"), developer }),
     output: z.object({ event: relayedEventSchema, signing: signingSchema }),
     async run(context, { id, developer }) {

@@ -35,6 +35,7 @@ export const routes = {
     method: "GET",
     path: "/routes",
     scopes: ["read"],
+    bySource: true,
     input: ends.partial().extend(paging),
     output: pageOf(routeSchema),
     run(context, input) {
@@ -53,6 +54,7 @@ export const routes = {
     method: "GET",
     path: "/routes/{id}",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({ id }),
     output: routeSchema,
     run: async (context, input) => presentRoute(context, find(context, "route", input.id)),

@@ -3,6 +3,7 @@ import type { Source } from "../../model/settings.ts";
 import { allOf, find, update } from "../find.ts";
 import { type Context, operation } from "../operation.ts";
 import { pageOfSettings } from "../pages.ts";
+import { pausingSource } from "../pausing.ts";
 import { graceSecondsSchema, idOrNameOf, pageOf, paging } from "../schemas.ts";
 import { changeSource, freeToken, newSource, withToken } from "./build.ts";
 import { looksLike } from "./looks-like.ts";
@@ -47,6 +48,7 @@ export const sourceLifecycle = {
     method: "GET",
     path: "/sources",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({
       archived: z.boolean().default(false).describe("List the archived ones instead."),
       ...paging,
@@ -63,6 +65,7 @@ export const sourceLifecycle = {
     method: "GET",
     path: "/sources/{id}",
     scopes: ["read"],
+    bySource: true,
     input: z.strictObject({ id }),
     output: sourceSchema.extend({
       looksLike: z
@@ -81,6 +84,8 @@ export const sourceLifecycle = {
     method: "PATCH",
     path: "/sources/{id}",
     scopes: ["write"],
+    alsoWith: pausingSource,
+    bySource: true,
     input: z.strictObject({ id, ...sourceChanges.shape }),
     output: sourceSchema,
     run: (context, { id, ...changes }) => updateSource(context, id, (source) => changeSource(source, changes)),

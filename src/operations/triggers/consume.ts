@@ -6,10 +6,12 @@ import { reportLostCursor } from "../../feed/lost-cursor.ts";
 import { FeedGap, type Reading } from "../../feed/read.ts";
 import { startOfFeed } from "../../feed/start.ts";
 import { waitForFeed } from "../../feed/wait.ts";
-import { isRevoked, settingIdsOf } from "../../identity/authenticator.ts";
+import { settingIdsOf } from "../../identity/authenticator.ts";
+import { keyOf } from "../../identity/principal.ts";
 import type { EventWithRequest } from "../../model/event.ts";
 import type { FeedPlace } from "../../model/settings.ts";
 import { SECOND_MS } from "../../runtime/time.ts";
+import { requireAccessStill } from "../invoke/authorize.ts";
 import type { Context } from "../operation.ts";
 import { invalid, notFound, Problem } from "../problem.ts";
 
@@ -76,12 +78,13 @@ export async function consume<Item>(
   if (isAhead(given, remembered) || !(start ?? recalled)) await acknowledge(store, bookmark, given);
 
   const reading: Reading<Item> = { ...selection, limit, take: (found, place) => present(found, cursorAt(place)) };
+  const expiresAt = keyOf(caller.principal)?.expiresAt ?? Number.POSITIVE_INFINITY;
   const { items, next, caughtUp } = await waitForFeed(context, reading, given, {
-    waitMs: waitSeconds * SECOND_MS,
+    waitMs: Math.max(0, Math.min(waitSeconds * SECOND_MS, expiresAt - context.clock.now())),
     signal,
-    settingIds: [ownerId, ...settingIdsOf(caller.principal)],
+    settingIds: [ownerId, ...settingIdsOf(caller)],
     check() {
-      if (isRevoked(catalog, caller.principal)) throw new Problem(401, "unauthorized", "The API key has been revoked.");
+      requireAccessStill(context, "consume", [sourceId]);
       if (!catalog.get(noun, ownerId)) throw notFound(noun);
     },
   }).catch(async (error) => {

@@ -10,6 +10,7 @@ import { operation } from "../operation.ts";
 import { pageOfSettings, presentOne } from "../pages.ts";
 import { checkFilter, conflict } from "../problem.ts";
 import { deletedSchema, idOrNameOf, nameSchema, pageOf, paging } from "../schemas.ts";
+import { madeBy, requireMayDelete } from "./ownership.ts";
 import { presentTriggers, triggerSchema } from "./present.ts";
 import { wait } from "./wait.ts";
 
@@ -27,6 +28,7 @@ export const triggers = {
     method: "POST",
     path: "/triggers",
     scopes: ["consume"],
+    bySource: true,
     creates: true,
     input: z.strictObject({
       sourceId: idOrNameOf("source"),
@@ -41,7 +43,8 @@ export const triggers = {
       // The start position is read first and stored in the trigger, so no event that arrives meanwhile is skipped.
       const start = await startOfFeed(context.store, source.id, startAt);
       const { trigger, existing } = await context.catalog.change((draft) => {
-        const others = allOf(context, "trigger");
+        // The limit also counts the triggers that the caller cannot see.
+        const others = context.catalog.all("trigger").filter(({ workspaceId }) => workspaceId === source.workspaceId);
         // A request without a name never matches, because two consumers that shared a position would each miss events.
         const same = others.find(
           (other) =>
@@ -61,6 +64,7 @@ export const triggers = {
           filter,
           startAt,
           start,
+          ...madeBy(context),
         });
         return { trigger, existing: false };
       });
@@ -73,6 +77,7 @@ export const triggers = {
     method: "GET",
     path: "/triggers",
     scopes: ["read", "consume"],
+    bySource: true,
     input: z.strictObject({ sourceId: idOrNameOf("source").optional(), ...paging }),
     output: pageOf(triggerSchema),
     run(context, input) {
@@ -87,6 +92,7 @@ export const triggers = {
     method: "GET",
     path: "/triggers/{id}",
     scopes: ["read", "consume"],
+    bySource: true,
     input: z.strictObject({ id }),
     output: triggerSchema,
     run: (context, input) => presentOne(presentTriggers, context, find(context, "trigger", input.id)),
@@ -94,14 +100,19 @@ export const triggers = {
 
   delete: operation({
     summary: "Delete a trigger",
-    description: "Its position is lost. Events that it has not acknowledged are no longer kept past their retention.",
+    description:
+      "Its position is lost. Events that it has not acknowledged are no longer kept past their retention. " +
+      "Without the write scope, only its maker can delete it.",
     method: "DELETE",
     path: "/triggers/{id}",
     scopes: ["consume"],
+    bySource: true,
     input: z.strictObject({ id }),
     output: deletedSchema,
     async run(context, input) {
-      const deleted = await remove(context, "trigger", input.id);
+      const trigger = find(context, "trigger", input.id);
+      await requireMayDelete(context, trigger);
+      const deleted = await remove(context, "trigger", trigger.id);
       await context.store.feed.forget(deleted.id);
       return deleted;
     },

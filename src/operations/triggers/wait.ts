@@ -36,6 +36,7 @@ export const wait = operation({
   method: "GET",
   path: "/triggers/{triggerId}/wait",
   scopes: ["consume"],
+  bySource: true,
   input: z.strictObject({
     triggerId: idOrNameOf("trigger"),
     ...waitInput,

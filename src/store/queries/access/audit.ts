@@ -1,10 +1,22 @@
 import { type RawBuilder, sql } from "kysely";
-import { type AuditEntry, type AuditFilter, hashOf, linkAfter, type NewAuditEntry } from "../../../model/audit.ts";
-import type { AuditId, WorkspaceId } from "../../../model/ids.ts";
+import {
+  type AuditContent,
+  type AuditEntry,
+  type AuditFilter,
+  hashOf,
+  linkAfter,
+  type NewAuditEntry,
+} from "../../../model/audit.ts";
+import type { AuditId, SourceId, WorkspaceId } from "../../../model/ids.ts";
 import { read, scan, write } from "../../query.ts";
 import type { Session } from "../../session.ts";
 import { madeWithin } from "../id-time.ts";
 import { saveReceipt } from "./receipts.ts";
+
+export interface RemovedRoute {
+  sourceId: SourceId | null;
+  destinationId: string | undefined;
+}
 
 const AUDIT_LINK = "auditLink";
 
@@ -58,6 +70,27 @@ export const auditQueries = {
       query = query.where("seq", "<", before);
     }
     return query.orderBy("seq", "desc").limit(limit).execute();
+  }),
+
+  /** The ends of each route that has been deleted. The source is null if no entry says how the route was created. */
+  removedRoutes: scan(async (session, workspaceId: WorkspaceId): Promise<RemovedRoute[]> => {
+    const entries = await session.db
+      .selectFrom("audit")
+      .select("content")
+      .where("workspaceId", "=", workspaceId)
+      .where(contentHas(session, '{"kind":"route",'))
+      .execute();
+    const changes = entries
+      .flatMap(({ content }) => (JSON.parse(content) as AuditContent).changes)
+      .filter(({ kind }) => kind === "route");
+    const sourceIds = new Map(
+      changes.flatMap(({ id, fields }) =>
+        fields.filter((field) => field.startsWith("sourceId=")).map((field) => [id, field.split("=")[1] as SourceId]),
+      ),
+    );
+    return changes
+      .filter(({ change }) => change === "removed")
+      .map(({ id, destinationId }) => ({ destinationId, sourceId: sourceIds.get(id) ?? null }));
   }),
 
   /** The entries of all workspaces that follow `seq`, oldest first. */

@@ -96,6 +96,7 @@ function branches(session: Session, filter: DeliveryFilter): IdQuery[] {
     .where(destinationId || eventId ? unindexed("workspaceId") : "workspaceId", "=", workspaceId);
   if (destinationId) all = all.where("destinationId", "=", destinationId);
   if (sourceId) all = all.where("sourceId", "=", sourceId);
+  if (filter.sourceIds) all = all.where("sourceId", "in", session.list(filter.sourceIds));
   if (since !== undefined || until !== undefined) all = all.where(madeWithin("eventId", { since, until }));
   if (eventId)
     return [all.where("eventId", "=", eventId).where(unindexed("status"), "in", session.list(statuses)) as IdQuery];

@@ -3,6 +3,7 @@ import type { DeliveryId, DestinationId, SourceId } from "../../../model/ids.ts"
 import type { Span } from "../../../model/stats.ts";
 import { read, scan } from "../../query.ts";
 import type { DestinationStatus, Sequence, StatsRow } from "../../schema.ts";
+import { destinationForSources } from "./for-sources.ts";
 
 export const statsQueries = {
   /** The rows of these workspaces, sources or destinations from `since` on. A span with no activity has no row. */
@@ -27,6 +28,8 @@ export const statsQueries = {
       .execute();
     return new Map(rows.map(({ ownerId, accepted }) => [ownerId, accepted]));
   }),
+
+  destinationForSources,
 
   sources: read((session, ids: SourceId[]): Promise<Map<string, Sequence>> => session.get("sequences", ids)),
 

@@ -1,9 +1,16 @@
 import { readField } from "../filters/field-path.ts";
 import type { Json } from "../formats/json.ts";
+import type { StoredEvent } from "../model/event.ts";
 import type { RequestView } from "../requests/request.ts";
+import { rfc3339 } from "../runtime/time.ts";
 import type { BodyCredentials } from "../secrets/body-mask.ts";
 import { maskedViewOf } from "./masked-view.ts";
 import { bodyTask } from "./task.ts";
+
+type ExportedColumns = Pick<
+  StoredEvent,
+  "id" | "sourceId" | "receivedAt" | "eventType" | "outcome" | "verificationState"
+>;
 
 interface Exporting {
   /** The JSON members that come from the event's row. */
@@ -11,6 +18,11 @@ interface Exporting {
   /** If given, these credentials are masked inside the body. */
   credentials?: BodyCredentials;
   fieldPaths?: string[];
+}
+
+export function exportHeadOf(event: ExportedColumns): Exporting["head"] {
+  const { id, sourceId, receivedAt, eventType, outcome, verificationState } = event;
+  return { id, sourceId, receivedAt: rfc3339(receivedAt), eventType, outcome, verificationState };
 }
 
 /** One line of an export, without its line break. It is serialised here, because that is slow for a large body. */

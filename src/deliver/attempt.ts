@@ -19,9 +19,11 @@ import { kindOf, sinkSettingsOf } from "../sinks/index.ts";
 import type { SinkPool } from "../sinks/pool.ts";
 import type { Message, SendResult } from "../sinks/sink.ts";
 import { StoreUnavailableError } from "../store/errors.ts";
+import { type ReadEvents, replaceBodiesWithLines } from "./export-lines.ts";
 import type { Envelope, Recipient } from "./prepare.ts";
 import { prepareTask } from "./prepare-task.ts";
 import { nextStep } from "./retry.ts";
+import type { LaneSettings } from "./scheduler/scheduler.ts";
 
 const MAX_ERROR_LENGTH = 500;
 const NOT_VERIFIED: SendResult = { outcome: BLOCKED, error: "the event did not pass its source's verifier" };
@@ -43,6 +45,7 @@ interface AttemptControl {
   signal: AbortSignal;
   /** Asked just before sending, because a large body may have waited long for a decoding thread. */
   maySend(): boolean;
+  readEvents: ReadEvents;
 }
 
 export type Attempted = AttemptResult & { outcome: Outcome };
@@ -60,19 +63,21 @@ interface PendingAttempt {
 /** What is derived from one version of a destination's settings. */
 interface Profile {
   recipient: Recipient;
-  maxBatch: number;
+  batching: Pick<LaneSettings, "maxBatch" | "fill">;
+  takesExportLines: boolean;
 }
 
 const profiles = new WeakMap<Destination, Profile>();
 
-/** The most deliveries that one call of `runAttempts` may be given. */
-export function maxBatchOf(destination: Destination): number {
-  return profileOf(destination).maxBatch;
+/** How to gather the deliveries for one call of `runAttempts`. */
+export function batchingOf(destination: Destination): Profile["batching"] {
+  return profileOf(destination).batching;
 }
 
 /**
  * Attempts each delivery once, and works out what becomes of it. Each delivery must have its `request`. Returns
- * undefined if `maySend` withdrew the batch. Rejects only with `StoreUnavailableError`, before anything is sent.
+ * undefined if `maySend` withdrew the batch. Deliveries past the end of the results were withdrawn too. Rejects only
+ * before anything is sent, if the store or the sink's code is unavailable.
  */
 export async function runAttempts(
   deps: AttemptDeps,
@@ -81,6 +86,7 @@ export async function runAttempts(
   control: AttemptControl,
 ): Promise<(Attempted | Skip)[] | undefined> {
   const { sinks, clock } = deps;
+  if (!sinks.isLoaded(destination)) await sinks.load(destination);
   const attempts = dues.map((due): PendingAttempt => {
     return {
       due,
@@ -93,7 +99,6 @@ export async function runAttempts(
 
   for (const attempt of attempts) {
     try {
-      if (!sinks.isLoaded(destination)) await sinks.load(destination);
       const request = viewOf(attempt.due.request as OutboundRequest, deps.maxBodyBytes);
       const envelope = await prepareEnvelope(deps, destination, attempt, request);
       if (envelope) attempt.message = messageFor(attempt.due, envelope, request.body);
@@ -106,6 +111,9 @@ export async function runAttempts(
     }
   }
 
+  if (profileOf(destination).takesExportLines)
+    attempts.length = await replaceBodiesWithLines(deps, destination, attempts, control.readEvents);
+
   if (!control.maySend()) return undefined;
   const sending = attempts.filter(({ message }) => message);
   if (sending.length > 0) {
@@ -114,10 +122,17 @@ export async function runAttempts(
     for (let at = 0; at < sending.length; at++) (sending[at] as PendingAttempt).result = results[at];
   }
 
+  const recording = attempts.length > 1 ? atOneInstant(deps) : deps;
   return attempts.map((attempt) => {
     const result = attempt.result as SendResult | Skip;
-    return "skipReason" in result ? result : toRecord(deps, destination, attempt, result);
+    return "skipReason" in result ? result : toRecord(recording, destination, attempt, result);
   });
+}
+
+/** With one end time and one jitter, the retries of a failed batch fall due together, and form a batch again. */
+function atOneInstant(deps: AttemptDeps): AttemptDeps {
+  const [now, monotonicMs, jitter] = [deps.clock.now(), deps.clock.monotonicMs(), deps.random()];
+  return { ...deps, clock: { now: () => now, monotonicMs: () => monotonicMs }, random: () => jitter };
 }
 
 function profileOf(destination: Destination): Profile {
@@ -128,7 +143,8 @@ function profileOf(destination: Destination): Profile {
     const { signingSecret, retiredSigningSecrets } = destination;
     profile = {
       recipient: { signingSecret, retiredSigningSecrets, forwarding: kind.forwarding?.(settings) },
-      maxBatch: kind.maxBatch?.(settings) ?? 1,
+      batching: { maxBatch: kind.maxBatch?.(settings) ?? 1, fill: kind.fill?.(settings) },
+      takesExportLines: kind.takesExportLines === true,
     };
     profiles.set(destination, profile);
   }
@@ -174,8 +190,12 @@ function possiblySignedUrls(source: Source, publicUrl: string, request: RequestV
   return signedUrlsOf(request, addresses);
 }
 
-function messageFor({ delivery }: DueDelivery, { webhookId, path, headers }: Envelope, body: Buffer): Message {
-  return { eventId: delivery.eventId, webhookId, orderKey: delivery.orderKey, path, headers, body };
+function messageFor(
+  { delivery }: DueDelivery,
+  { webhookId, path, headers, mayAuthenticate }: Envelope,
+  body: Buffer,
+): Message {
+  return { eventId: delivery.eventId, webhookId, orderKey: delivery.orderKey, path, headers, body, mayAuthenticate };
 }
 
 function toRecord(

@@ -9,7 +9,8 @@ import type { Clock } from "../runtime/clock.ts";
 import { messageOf } from "../runtime/log.ts";
 import type { Catalog } from "../settings/catalog.ts";
 import type { Store } from "../store/store.ts";
-import { type AttemptDeps, type Attempted, maxBatchOf, runAttempts } from "./attempt.ts";
+import { type AttemptDeps, type Attempted, batchingOf, runAttempts } from "./attempt.ts";
+import type { ReadEvents } from "./export-lines.ts";
 import type { NodeResources } from "./node-resources.ts";
 import { nextRecordingTick } from "./recording-tick.ts";
 import { Recovery } from "./recovery.ts";
@@ -133,8 +134,10 @@ export class DeliveryLane implements Lane {
 
   #currentSettings(): LaneSettings {
     const destination = this.#deps.catalog.require("destination", this.#id);
-    return { destination, maxBatch: maxBatchOf(destination) };
+    return { destination, ...batchingOf(destination) };
   }
+
+  readonly #readEvents: ReadEvents = (ids) => this.#store.events.get(ids);
 
   #tellTime(): void {
     const { clock } = this.#deps;
@@ -200,7 +203,11 @@ export class DeliveryLane implements Lane {
   async #run(batch: Batch): Promise<void> {
     const scheduler = this.#scheduler;
     const { destination, deliveries } = batch;
-    const control = { signal: this.#abort.signal, maySend: () => scheduler.maySend(batch) && this.#lease.isValid() };
+    const control = {
+      signal: this.#abort.signal,
+      maySend: () => scheduler.maySend(batch) && this.#lease.isValid(),
+      readEvents: this.#readEvents,
+    };
     const first = deliveries[0] as DueDelivery;
     const isReady = first.request !== undefined || (await this.#loadRequest(batch, first));
     const results = isReady

@@ -21,6 +21,9 @@ export class DestinationThrottle {
   #inSlowStart = false;
   #lastStartAt = Number.NEGATIVE_INFINITY;
   #previousStartAt = Number.NEGATIVE_INFINITY;
+  /** How many deliveries the latest start held. Each of them delays the next start. */
+  #lastCount = 1;
+  #previousCount = 1;
 
   concurrency({ maxConcurrency }: Limits): number {
     return Math.min(maxConcurrency, Math.floor(this.#window));
@@ -30,7 +33,7 @@ export class DestinationThrottle {
     if (rateLimitPerSecond === null) return Number.NEGATIVE_INFINITY;
     // If the clock was set back, the last start lies in the future and would stall the lane.
     this.#lastStartAt = Math.min(this.#lastStartAt, now);
-    return this.#lastStartAt + (SECOND_MS + TIMER_SLACK_MS) / rateLimitPerSecond;
+    return this.#lastStartAt + (this.#lastCount * (SECOND_MS + TIMER_SLACK_MS)) / rateLimitPerSecond;
   }
 
   /** Takes the last recorded attempt into account, so that the rate limit holds across a restart or a failover. */
@@ -39,9 +42,11 @@ export class DestinationThrottle {
   }
 
   /** Returns the generation, which the caller passes to `ended`. */
-  started(limits: Limits, now: number): number {
+  started(limits: Limits, now: number, count = 1): number {
     const plannedAt = this.nextStartAt(limits, now);
     this.#previousStartAt = this.#lastStartAt;
+    this.#previousCount = this.#lastCount;
+    this.#lastCount = limits.rateLimitPerSecond === null ? 1 : count;
     this.#lastStartAt = now - plannedAt <= TIMER_SLACK_MS ? plannedAt : now;
     return this.#generation;
   }
@@ -49,6 +54,7 @@ export class DestinationThrottle {
   /** The latest start sent nothing, so the next one need not wait for it. */
   undoLastStart(): void {
     this.#lastStartAt = this.#previousStartAt;
+    this.#lastCount = this.#previousCount;
   }
 
   ended(limits: Limits, generation: number, outcome: Outcome): void {

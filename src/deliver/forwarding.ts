@@ -23,6 +23,7 @@ interface ForwardedRequest {
   headers: string[];
   /** The sender used Svix's names for the signature headers, so the receiver probably reads those. */
   usesSvixHeaders: boolean;
+  mayAuthenticate: boolean;
 }
 
 interface ParsedForwarding {
@@ -42,6 +43,11 @@ export function forward(
 ): ForwardedRequest {
   const parsed = parse(forwarding);
   const path = forwarding.appendPath ? appendPath(parsed, request) : withQuery(parsed.path, parsed.query);
+  const mayAuthenticate = signed || forwarding.headersOnUnsigned;
+  if (forwarding.forwardHeaders === false) {
+    const headers = [...contentHeadersOf(request), ...(mayAuthenticate ? parsed.ownHeaders : [])];
+    return { path, headers, usesSvixHeaders: false, mayAuthenticate };
+  }
   const resigned = verifier
     ? resign(verifier, request, {
         providerSecret: forwarding.providerSecret ?? undefined,
@@ -68,8 +74,8 @@ export function forward(
   if (request.header("content-type") === undefined && request.decoded.format === "json") {
     headers.push("content-type", "application/json");
   }
-  if (signed || forwarding.headersOnUnsigned) headers.push(...parsed.ownHeaders);
-  return { path, headers, usesSvixHeaders };
+  if (mayAuthenticate) headers.push(...parsed.ownHeaders);
+  return { path, headers, usesSvixHeaders, mayAuthenticate };
 }
 
 /** The headers without which a receiver could not read the body. */

@@ -43,12 +43,17 @@ export class Health {
     this.#probeAtMonotonicMs = Number.NEGATIVE_INFINITY;
   }
 
-  /** Returns the change of health that this outcome causes, if any. */
-  observe({ delivery }: DueDelivery, outcome: Outcome, now: number): "down" | "recovered" | undefined {
+  /** Returns the change of health that this outcome causes, if any. `isSameCall`: it shares a batch with the last one. */
+  observe(
+    { delivery }: DueDelivery,
+    outcome: Outcome,
+    now: number,
+    isSameCall = false,
+  ): "down" | "recovered" | undefined {
     // A blocked message was never sent, so it says nothing about the receiver.
     if (outcome.status === "blocked") return undefined;
     const receiverFailed = outcome.status === "retry" && (outcome.cause === "unreachable" || outcome.receiverFault);
-    this.#failuresInARow = receiverFailed ? this.#failuresInARow + 1 : 0;
+    this.#failuresInARow = receiverFailed ? Math.max(1, this.#failuresInARow + (isSameCall ? 0 : 1)) : 0;
 
     if (this.downSince !== undefined) {
       if (outcome.status !== "delivered") return undefined;

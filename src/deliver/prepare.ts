@@ -26,7 +26,7 @@ export interface Preparation {
   signedUrls?: string[];
 }
 
-export type Envelope = Pick<Message, "webhookId" | "path" | "headers">;
+export type Envelope = Pick<Message, "webhookId" | "path" | "headers" | "mayAuthenticate">;
 
 interface SigningKey {
   key: Buffer;
@@ -56,7 +56,7 @@ export function prepare(request: RequestView, preparation: Preparation): Envelop
       headers.push("svix-id", webhookId, "svix-timestamp", timestamp, "svix-signature", signature);
   }
   addRelayHeaders(headers, request, delivery);
-  return { webhookId, path: forwarded?.path ?? "", headers };
+  return { webhookId, path: forwarded?.path ?? "", headers, mayAuthenticate: forwarded?.mayAuthenticate };
 }
 
 function addRelayHeaders(headers: string[], request: RequestView, delivery: Preparation["delivery"]): void {

@@ -1,4 +1,5 @@
 // Looks up a destination's kind, and the settings that belong to that kind.
+import { z } from "zod";
 import type { Destination } from "../model/settings.ts";
 import { getOrCreate } from "../runtime/collections.ts";
 import { fieldsOf, type SinkField } from "./fields.ts";
@@ -10,6 +11,7 @@ export const DEFAULT_SINK_TYPE = "http";
 
 type Typed = Pick<Destination, "type">;
 
+const unknownKinds = new Map<string, SinkKind>();
 const fieldsByKind = new Map<SinkKind, SinkField[]>();
 
 export function allKinds(): SinkKind[] {
@@ -18,7 +20,21 @@ export function allKinds(): SinkKind[] {
 
 export function kindOf({ type }: Typed): SinkKind {
   for (const kind of allKinds()) if (kind.type === type) return kind;
-  throw new Error(`This version of Hookhold has no destination type "${type}"`);
+  return getOrCreate(unknownKinds, type, () => unknownKind(type));
+}
+
+/** Stands in for a type that a later version stored. Such a destination can be seen, paused and archived, and waits. */
+function unknownKind(type: string): SinkKind {
+  const message = `this version of Hookhold has no destination type "${type}"`;
+  return {
+    type,
+    label: type,
+    settings: z.object({}),
+    // Its secrets are unknown, so they could not be dropped when the URL moves.
+    check: ({ url }, before) =>
+      url === before.url ? undefined : { field: "url", message: `cannot be changed, because ${message}` },
+    load: () => Promise.reject(new Error(message)),
+  };
 }
 
 export function sinkFieldsOf(destination: Typed): SinkField[] {

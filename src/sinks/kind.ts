@@ -22,10 +22,21 @@ export interface SinkKind<Type extends string = string, Schema extends z.ZodObje
   check?(settings: SinkSettings<z.output<Schema>>, before: Partial<z.output<Schema>>): FieldProblem | undefined;
   /** The most messages that one call of `send` may get. The default is 1. */
   maxBatch?(settings: z.output<Schema>): number;
+  /** For a kind that prefers few large batches to prompt ones. */
+  fill?(settings: z.output<Schema>): BatchFill;
+  /** The sink gets each event as its line of an export, in place of the body. */
+  takesExportLines?: true;
   /** For a kind that passes on the sender's own request. Others get the body, its type and encoding, and our headers. */
   forwarding?(settings: SinkSettings<z.output<Schema>>): Forwarding;
-  /** Called when the first delivery of this kind is sent. */
-  load(): Promise<{ open: OpenSink<z.output<Schema>> }>;
+  /** Called before the first delivery with these settings. While it fails, deliveries wait and spend no attempt. */
+  load(settings: z.output<Schema>): Promise<{ open: OpenSink<z.output<Schema>> }>;
+}
+
+export interface BatchFill {
+  /** How long the first delivery of a batch waits for others. */
+  waitMs: number;
+  /** A batch is sent as soon as its bodies reach this size. */
+  maxBytes: number;
 }
 
 /**
@@ -40,6 +51,8 @@ export interface Forwarding {
   /** Credentials for the receiver. */
   headers: Record<string, string>;
   headersOnUnsigned: boolean;
+  /** False leaves out the provider's signature, and all of the sender's headers but the body's type and encoding. */
+  forwardHeaders?: boolean;
 }
 
 export function sinkKind<const Type extends string, Schema extends z.ZodObject>(

@@ -2,7 +2,7 @@ import { describeFailure, type EgressClient, EgressRefusal } from "../egress/ind
 import type { WorkspaceId } from "../model/ids.ts";
 import { BLOCKED, UNREACHABLE } from "../model/outcome.ts";
 import type { Destination } from "../model/settings.ts";
-import type { Log } from "../runtime/log.ts";
+import { type Log, messageOf } from "../runtime/log.ts";
 import { kindOf, sinkSettingsOf } from "./index.ts";
 import type { Message, OpenSink, SendResult, Sink, SinkContext } from "./sink.ts";
 
@@ -24,7 +24,9 @@ interface OpenedSink {
 /** Loads each kind of sink on first use, and keeps one open sink for each destination that this node sends to. */
 export class SinkPool {
   readonly #deps: SinkPoolDeps;
-  readonly #openers = new Map<string, OpenSink<Record<string, unknown>>>();
+  readonly #openers = new WeakMap<Destination, OpenSink<Record<string, unknown>>>();
+  /** The types whose failure to load has been logged. */
+  readonly #unloadable = new Set<string>();
   readonly #opened = new Map<string, OpenedSink>();
   readonly #closing = new Set<Promise<void>>();
 
@@ -32,12 +34,23 @@ export class SinkPool {
     this.#deps = deps;
   }
 
-  isLoaded({ type }: Destination): boolean {
-    return this.#openers.has(type);
+  isLoaded(destination: Destination): boolean {
+    return this.#openers.has(destination);
   }
 
   async load(destination: Destination): Promise<void> {
-    this.#openers.set(destination.type, (await kindOf(destination).load()).open);
+    const { type } = destination;
+    try {
+      this.#openers.set(destination, (await kindOf(destination).load(sinkSettingsOf(destination))).open);
+    } catch (error) {
+      if (!this.#unloadable.has(type)) {
+        const advice =
+          "Deliveries to a type of destination are waiting, because its code cannot be loaded. Restart Hookhold";
+        this.#deps.log.error({ type, cause: messageOf(error) }, advice);
+      }
+      this.#unloadable.add(type);
+      throw error;
+    }
   }
 
   /** Returns one result for each message, and never rejects. The destination's kind must be loaded. */
@@ -61,6 +74,15 @@ export class SinkPool {
     }
   }
 
+  /** Sends through a sink of its own, so that a test connects and authenticates afresh, and disturbs no delivery. */
+  async sendAlone(destination: Destination, message: Message, signal: AbortSignal): Promise<SendResult> {
+    const pool = new SinkPool(this.#deps);
+    await pool.load(destination);
+    const [result] = await pool.send(destination, [message], signal);
+    await pool.closeAll();
+    return result as SendResult;
+  }
+
   /** Closes the destination's sink once its batches have ended. The next batch opens a new sink. */
   close(destinationId: string): void {
     const opened = this.#opened.get(destinationId);
@@ -79,7 +101,7 @@ export class SinkPool {
     const current = this.#opened.get(destination.id);
     if (current?.destination === destination) return current;
     this.close(destination.id);
-    const open = this.#openers.get(destination.type) as OpenSink<Record<string, unknown>>;
+    const open = this.#openers.get(destination) as OpenSink<Record<string, unknown>>;
     const sink = open(sinkSettingsOf(destination), this.#contextFor(destination));
     const opened = { destination, sink, batchesInFlight: 0 };
     this.#opened.set(destination.id, opened);

@@ -18,6 +18,8 @@ export interface Message {
   /** Name, value, name, value… */
   headers: string[];
   body: Buffer;
+  /** The signing gate lets the destination's credentials vouch for this event. Only for a kind that forwards. */
+  mayAuthenticate?: boolean;
 }
 
 /** The pipeline acts on `outcome` alone. The other fields are only shown in the attempt's record. */
@@ -58,7 +60,7 @@ export interface SinkEgress {
 
 export interface SinkContext {
   egress: SinkEgress;
-  clock: Pick<Clock, "now">;
+  clock: Pick<Clock, "now" | "monotonicMs">;
 }
 
 /** Must not wait for the network. A sink connects in `send`, where the timeout applies. */

@@ -32,6 +32,8 @@ export class ReadAhead {
   #firstAttemptsRemoved = 0;
   #epoch = 0;
   #read: { epoch: number; startedAt: number; hasFirstAttempts: boolean } | undefined;
+  /** If set, a list that holds this many bytes of bodies takes no more deliveries. */
+  maxListBytes: number | undefined;
 
   constructor(memory: MemoryBudget) {
     this.#memory = memory;
@@ -91,7 +93,8 @@ export class ReadAhead {
       this.#lastPosition++;
       return false;
     }
-    if (!isNext || this.#firstAttempts.length >= depth || !this.#memory.tryTake(bytesOf(due))) {
+    const hasRoom = this.#firstAttempts.length < depth && !this.#isAtByteLimit(this.#firstAttempts);
+    if (!isNext || !hasRoom || !this.#memory.tryTake(bytesOf(due))) {
       this.#nextFirstAttemptAt = 0;
       return false;
     }
@@ -130,14 +133,14 @@ export class ReadAhead {
   /** Whether a read is needed to keep `depth` deliveries of each kind in the buffer. */
   needsRefill(depth: number, now: number): boolean {
     return (
-      (this.#nextFirstAttemptAt <= now && shortfall(this.#firstAttempts, depth) > 0) ||
-      (this.#nextRetryAt <= now && shortfall(this.#retries, depth) > 0)
+      (this.#nextFirstAttemptAt <= now && this.#shortfall(this.#firstAttempts, depth) > 0) ||
+      (this.#nextRetryAt <= now && this.#shortfall(this.#retries, depth) > 0)
     );
   }
 
   beginRefill(depth: number, unrecorded: Iterable<DeliveryId>, now: number): PageRequest {
-    const firstAttempts = this.#nextFirstAttemptAt <= now ? shortfall(this.#firstAttempts, depth) : 0;
-    const retries = this.#nextRetryAt <= now ? shortfall(this.#retries, depth) : 0;
+    const firstAttempts = this.#nextFirstAttemptAt <= now ? this.#shortfall(this.#firstAttempts, depth) : 0;
+    const retries = this.#nextRetryAt <= now ? this.#shortfall(this.#retries, depth) : 0;
     // The times are reset before the read and only lowered after it, so news that arrives during the read is kept.
     if (firstAttempts > 0) this.#nextFirstAttemptAt = NEVER;
     if (retries > 0) this.#nextRetryAt = NEVER;
@@ -178,6 +181,16 @@ export class ReadAhead {
     this.expectMore();
   }
 
+  /** A list is refilled only once it is half empty, so that each read fetches many deliveries. */
+  #shortfall(list: DueDelivery[], depth: number): number {
+    return list.length * 2 <= depth && !this.#isAtByteLimit(list) ? depth - list.length : 0;
+  }
+
+  #isAtByteLimit(list: DueDelivery[]): boolean {
+    if (this.maxListBytes === undefined) return false;
+    return list.reduce((bytes, { sizeBytes }) => bytes + sizeBytes, 0) >= this.maxListBytes;
+  }
+
   #knownIds(unrecorded: Iterable<DeliveryId>): DeliveryId[] {
     return [...unrecorded, ...[...this.#firstAttempts, ...this.#retries].map(({ delivery }) => delivery.id)];
   }
@@ -193,9 +206,4 @@ export class ReadAhead {
 
 function bytesOf({ request }: DueDelivery): number {
   return DELIVERY_BYTES + (request ? request.body.length + request.headers.length : 0);
-}
-
-/** A list is refilled only once it is half empty, so that each read fetches many deliveries. */
-function shortfall(list: DueDelivery[], depth: number): number {
-  return list.length * 2 <= depth ? depth - list.length : 0;
 }

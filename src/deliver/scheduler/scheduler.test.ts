@@ -20,7 +20,7 @@ class World {
   fresh = new Set<object>();
   batches = new Set<any>();
   largestBatch = 0;
-  lastStartAt = Number.NEGATIVE_INFINITY;
+  startTimes: number[] = [];
   lastFirstPosition = 0;
   heldBytes = 0;
   heldSockets = 0;
@@ -59,7 +59,7 @@ class World {
     this.step();
   }
 
-  settings = () => ({ destination: this.destination, maxBatch: this.options.maxBatch });
+  settings = () => ({ destination: this.destination, maxBatch: this.options.maxBatch, fill: this.options.fill });
   /** Never true once the world is calm, so that the rest of the work can finish. */
   chance = (odds: number) => !this.isCalm && this.random() < odds;
   pick = (items: any[]) => items[Math.floor(this.random() * items.length)];
@@ -137,10 +137,10 @@ class World {
       expect(this.started.has(id), "two attempts of one delivery").toBe(false);
       expect(this.fresh.has(due), "read before an invalidation").toBe(true);
       if (!due.isProbe) expect(this.now, "before its time").toBeGreaterThanOrEqual(dueAt);
-      if (rateLimitPerSecond)
-        expect(this.now - this.lastStartAt, "rate").toBeGreaterThanOrEqual(1000 / rateLimitPerSecond);
+      this.startTimes.push(this.now);
+      const inLastSecond = this.startTimes.filter((at) => at > this.now - 1000).length;
+      if (rateLimitPerSecond) expect(inLastSecond, "rate").toBeLessThanOrEqual(rateLimitPerSecond);
       if (orderKey !== null) expect([...this.started.values()].map((row) => row.orderKey)).not.toContain(orderKey);
-      this.lastStartAt = this.now;
       this.started.set(id, due.delivery);
     }
     const send = () => this.pending.push(() => this.send(batch));
@@ -266,12 +266,13 @@ const worlds = fc.record({
   seed: fc.noBias(fc.nat()),
   sockets: fc.constantFrom(1, 3, 100),
   maxBatch: fc.constantFrom(1, 4),
+  fill: fc.constantFrom(undefined, undefined, { waitMs: 3000, maxBytes: 1000 }, { waitMs: 3000, maxBytes: 25 }),
   delays: fc.boolean(),
   failureRate: fc.constantFrom(0, 0.3, 1),
   destination: fc.record({
     ordering: fc.constantFrom("best_effort", "fifo"),
     maxConcurrency: fc.constantFrom(1, 2, 8),
-    rateLimitPerSecond: fc.constantFrom(null, null, 1),
+    rateLimitPerSecond: fc.constantFrom(null, null, 1, 6),
   }),
 });
 
@@ -292,9 +293,9 @@ test("in any order of events, every limit holds at each start, and all due work 
   expect(largestBatch).toBe(4);
 });
 
-function calmWorld(destination: object = {}) {
+function calmWorld(destination: object = {}, options: object = {}) {
   const settings = { ordering: "best_effort", maxConcurrency: 1, rateLimitPerSecond: null, ...destination };
-  const world = new World({ sockets: 10, maxBatch: 1, destination: settings }, randomFrom(1));
+  const world = new World({ sockets: 10, maxBatch: 1, destination: settings, ...options }, randomFrom(1));
   world.settle();
   return world;
 }
@@ -377,4 +378,54 @@ test("nothing starts while a large request loads, and a replay meanwhile makes t
   expect(start).toMatchObject([{ deliveries: [{ delivery: { id: "d1" } }] }]);
   world.replay();
   expect(world.scheduler.requestLoaded(start[0])).toBe(false);
+});
+
+/** Admits deliveries, and lets everything finish that needs no time to pass. */
+function admitAndRun(world: World, count: number) {
+  for (let n = 0; n < count; n++) world.admit();
+  for (world.step(); world.pending.length > 0; world.step()) world.finishOne();
+}
+
+test.each([
+  ["its count", { waitMs: 60_000, maxBytes: 1000 }, 4],
+  ["its bytes", { waitMs: 60_000, maxBytes: 30 }, 3],
+])("a batch waits to be filled, and goes when it reaches %s or its time is up", (_bound, fill, size) => {
+  const world = calmWorld({}, { maxBatch: 4, fill });
+  const startedAt = world.now;
+  admitAndRun(world, size + 1);
+  expect(world.startTimes).toEqual(Array(size).fill(startedAt));
+
+  // Neither a later delivery nor a fresh read of the store extends the wait.
+  world.now += 40_000;
+  world.scheduler.poll();
+  admitAndRun(world, 1);
+  world.settle();
+  expect(world.startTimes.slice(size)).toEqual(Array(2).fill(startedAt + 60_000));
+});
+
+test("under FIFO a batch does not wait, because nothing behind a head can join it", () => {
+  const world = calmWorld({ ordering: "fifo" }, { maxBatch: 4, fill: { waitMs: 60_000, maxBytes: 1000 } });
+  admitAndRun(world, 9);
+  expect(world.rows.filter(isOpen)).toEqual([]);
+});
+
+test("a rate limit counts deliveries, and still sends them in batches at that rate", () => {
+  const world = calmWorld({ rateLimitPerSecond: 15 }, { maxBatch: 10 });
+  const startedAt = world.now;
+  for (let n = 0; n < 150; n++) world.admit();
+  world.settle();
+  expect(world.largestBatch).toBe(10);
+  expect(world.now - startedAt).toBeLessThan(11_000);
+});
+
+test("a failed batch counts as one failure towards marking the destination down", () => {
+  const world = calmWorld({}, { maxBatch: 10 });
+  for (let batches = 1; batches <= 10; batches++) {
+    for (let n = 0; n < 10; n++) world.admit();
+    const [batch] = world.scheduler.plan().start;
+    expect(batch.deliveries).toHaveLength(10);
+    for (const due of batch.deliveries) world.scheduler.attemptEnded(batch, due, UNREACHABLE, 1);
+    world.scheduler.batchEnded(batch);
+    expect(world.scheduler.downSince !== undefined).toBe(batches === 10);
+  }
 });

@@ -2,17 +2,20 @@ import type { NextStep } from "../../model/attempt-result.ts";
 import type { DueDelivery, DuePage } from "../../model/due-delivery.ts";
 import { type Outcome, wasAnswered } from "../../model/outcome.ts";
 import type { Destination } from "../../model/settings.ts";
+import type { BatchFill } from "../../sinks/kind.ts";
 import { DestinationThrottle } from "../destination-throttle.ts";
 import { Health } from "../health.ts";
+import { type Gathered, gather } from "./batching.ts";
+import { RateWindow } from "./rate-window.ts";
 import { type MemoryBudget, NEVER, type PageRequest, type ProbeRequest, ReadAhead } from "./read-ahead.ts";
-import { mustWaitFor, UnrecordedAttempts } from "./unrecorded-attempts.ts";
+import { UnrecordedAttempts } from "./unrecorded-attempts.ts";
 
 /** The buffer is emptied after this long without progress, which frees the memory of a lane whose receiver hangs. */
 const READ_AHEAD_TTL_MS = 1000;
 const MAX_EXTRA_DEPTH = 512;
 /** The buffer grows after an attempt that is quicker than this, and halves after a slower one. */
 const QUICK_ATTEMPT_MS = 250;
-/** No delivery joins a batch that it would take past this size. */
+/** No delivery joins a batch that it would take past this size, unless the kind sets its own. */
 const MAX_BATCH_BYTES = 1024 * 1024;
 
 /**
@@ -36,6 +39,7 @@ export interface LaneSettings {
   destination: Destination;
   /** How many deliveries the destination's sink takes in one call. */
   maxBatch: number;
+  fill?: BatchFill;
 }
 
 /** Deliveries to attempt in one call of the sink. A batch takes one slot of the destination's concurrency. */
@@ -69,6 +73,7 @@ export class Scheduler {
   readonly #buffer: ReadAhead;
   readonly #unrecorded = new UnrecordedAttempts();
   readonly #throttle = new DestinationThrottle();
+  readonly #rateWindow = new RateWindow();
   readonly #health = new Health({ now: () => this.#now, monotonicMs: () => this.#monotonicMs });
   #settings: LaneSettings;
   /** "new" lasts until the first page has told the scheduler about the attempts of the lane's previous owner. */
@@ -80,6 +85,9 @@ export class Scheduler {
   #retryBatchesInFlight = 0;
   #lastWasRetry = false;
   #lastBatch: Batch | undefined;
+  #lastEndedBatch: Batch | undefined;
+  /** When the next batch of first attempts began to wait for more, on the monotonic clock. */
+  #fillingSinceMs: number | undefined;
   /** Nothing else starts while a request is being loaded, so that first attempts keep their order. */
   #isLoadingRequest = false;
   /** How many deliveries to buffer beyond those that could start now. */
@@ -91,6 +99,7 @@ export class Scheduler {
     this.#settings = settings;
     this.#share = share;
     this.#buffer = new ReadAhead(share.memory);
+    this.#buffer.maxListBytes = settings.fill?.maxBytes;
   }
 
   get downSince(): number | undefined {
@@ -118,7 +127,8 @@ export class Scheduler {
     for (const due of dues) {
       if (buffer.offer(due, depth, this.#now)) ticket = buffer.firstAttemptsRemoved + buffer.firstAttempts.length;
     }
-    return ticket;
+    // Deliveries that wait to fill a batch are not behind, so admission must not wait for them.
+    return this.#settings.fill ? 0 : ticket;
   }
 
   /** Whether any delivery of that offer still waits in memory. */
@@ -153,6 +163,7 @@ export class Scheduler {
 
   settingsChanged(settings: LaneSettings): void {
     this.#settings = settings;
+    this.#buffer.maxListBytes = settings.fill?.maxBytes;
     this.#health.probeSoon();
     this.withdraw();
   }
@@ -205,6 +216,8 @@ export class Scheduler {
     this.#phase = "running";
     if (page.downSince !== null) this.#health.markDown(page.downSince);
     this.#throttle.resumeAfter(page.lastAttemptAt);
+    // The size of the previous owner's last batch is unknown, so it counts as a whole second's worth.
+    if (this.#hasRateWindow()) this.#rateWindow.add(page.lastAttemptAt, Number.POSITIVE_INFINITY);
   }
 
   probeRead(probe: DueDelivery | undefined): void {
@@ -242,9 +255,13 @@ export class Scheduler {
     const startsPerTtl = (this.#throttle.concurrency(destination) * maxBatch * READ_AHEAD_TTL_MS) / durationMs;
     const deeper = Math.min(this.#extraDepth + 1, Math.floor(startsPerTtl), MAX_EXTRA_DEPTH);
     this.#extraDepth = durationMs < QUICK_ATTEMPT_MS ? deeper : this.#extraDepth >> 1;
-    this.#throttle.ended(destination, batch.throttleGeneration, outcome);
+    // A batch is one call of the sink, so it widens the throttle's window once, and counts as one failure.
+    const isSameCall = batch === this.#lastEndedBatch;
+    this.#lastEndedBatch = batch;
+    if (!isSameCall || outcome.status !== "delivered")
+      this.#throttle.ended(destination, batch.throttleGeneration, outcome);
 
-    const change = this.#health.observe(due, outcome, this.#now);
+    const change = this.#health.observe(due, outcome, this.#now, isSameCall);
     if (change === "recovered") this.#throttle.rampUp();
     // One event that hangs must not cost the others their sockets, so silence counts only once the receiver is down.
     const answered = wasAnswered(outcome);
@@ -254,7 +271,9 @@ export class Scheduler {
 
   /** The batch was skipped or withdrawn, so it gives back its turn under the rate limit. */
   nothingSent(batch: Batch): void {
-    if (batch === this.#lastBatch) this.#throttle.undoLastStart();
+    if (batch !== this.#lastBatch) return;
+    this.#throttle.undoLastStart();
+    if (this.#hasRateWindow()) this.#rateWindow.undoLast();
   }
 
   /** Frees the batch's slot. Only a FIFO line has to wait until the results are recorded. */
@@ -281,14 +300,24 @@ export class Scheduler {
     while (!this.#buffer.isEmpty) {
       if (this.#isLoadingRequest) return "short";
       if (this.#batchesInFlight >= this.#throttle.concurrency(destination) || this.#unrecorded.isFull) return "long";
-      const startAt = this.#throttle.nextStartAt(destination, this.#now);
+      const count = this.#batchRoom();
+      const startAt = Math.max(
+        this.#throttle.nextStartAt(destination, this.#now),
+        count > 0 ? 0 : this.#rateWindow.nextRoomAt,
+      );
       if (startAt > this.#now) {
         plan.wakeAt = startAt;
         return "short";
       }
-      const deliveries = this.#nextDeliveries();
-      if (!deliveries) return "long";
+      const next = this.#nextBatch(count);
+      if (!next) return "long";
+      const { deliveries, isFull } = next;
       const bytes = deliveries.reduce(addSize, 0);
+      const fillWaitMs = isFull ? 0 : this.#fillWaitMs(deliveries, bytes);
+      if (fillWaitMs > 0) {
+        plan.wakeAt = this.#now + Math.ceil(fillWaitMs);
+        return "short";
+      }
       const answer = this.#share.acquire(deliveries.length, bytes);
       if (answer !== "acquired") return answer === "busy" ? "short" : "long";
       plan.start.push(this.#start(deliveries, bytes));
@@ -296,9 +325,36 @@ export class Scheduler {
     return "none";
   }
 
-  #nextDeliveries(): DueDelivery[] | undefined {
+  #hasRateWindow(): boolean {
+    return this.#settings.maxBatch > 1 && this.#settings.destination.rateLimitPerSecond !== null;
+  }
+
+  /** How many deliveries the next batch may hold. The rate limit counts deliveries, and not batches. */
+  #batchRoom(): number {
+    const { destination, maxBatch } = this.#settings;
+    if (!this.#hasRateWindow()) return maxBatch;
+    return Math.min(maxBatch, this.#rateWindow.room(destination.rateLimitPerSecond as number, this.#now));
+  }
+
+  #nextBatch(count: number): Gathered | undefined {
     const { retries, firstAttempts } = this.#buffer;
-    return (retries.length > 0 && this.#isTurnOfRetry() && this.#batchFrom(retries)) || this.#batchFrom(firstAttempts);
+    const { isLineFree } = this.#unrecorded;
+    const bounds = { count, bytes: this.#settings.fill?.maxBytes ?? MAX_BATCH_BYTES };
+    return (
+      (retries.length > 0 && this.#isTurnOfRetry() && gather(retries, isLineFree, bounds)) ||
+      gather(firstAttempts, isLineFree, bounds)
+    );
+  }
+
+  /** How much longer a batch that is not full waits for more deliveries. */
+  #fillWaitMs(deliveries: DueDelivery[], bytes: number): number {
+    const { fill, destination } = this.#settings;
+    // Retries have waited already. Under FIFO, the rest of each line cannot fall due until its head has been sent.
+    if (!fill || deliveries[0]?.delivery.status === "retrying" || destination.ordering === "fifo") return 0;
+    // Other lanes need the buffer too, so a batch that holds half of what this lane may have is sent as it is.
+    if (bytes > this.#share.memory.availableBytes) return 0;
+    this.#fillingSinceMs ??= this.#monotonicMs;
+    return this.#fillingSinceMs + fill.waitMs - this.#monotonicMs;
   }
 
   /** While first attempts wait, retries get at most half of the slots. With a single slot, the two kinds alternate. */
@@ -306,27 +362,6 @@ export class Scheduler {
     if (!this.#buffer.hasFirstAttemptsWaiting(this.#now)) return true;
     const half = Math.min(this.#throttle.concurrency(this.#settings.destination), this.#share.socketLimit()) >> 1;
     return half > 0 ? this.#retryBatchesInFlight < half : !this.#lastWasRetry;
-  }
-
-  #batchFrom(buffered: readonly DueDelivery[]): DueDelivery[] | undefined {
-    const { isLineFree } = this.#unrecorded;
-    const first = buffered.find(isLineFree);
-    if (!first) return undefined;
-    const deliveries = [first];
-    const { destination, maxBatch } = this.#settings;
-    // A rate limit spaces out single deliveries, so it leaves none to send together.
-    if (maxBatch === 1 || destination.rateLimitPerSecond !== null || !first.request) return deliveries;
-
-    let bytes = first.sizeBytes;
-    for (let at = buffered.indexOf(first) + 1; at < buffered.length && deliveries.length < maxBatch; at++) {
-      const due = buffered[at] as DueDelivery;
-      const { orderKey } = due.delivery;
-      if (!isLineFree(due) || deliveries.some(({ delivery }) => mustWaitFor(orderKey, delivery.orderKey))) continue;
-      bytes += due.sizeBytes;
-      if (!due.request || bytes > MAX_BATCH_BYTES) break;
-      deliveries.push(due);
-    }
-    return deliveries;
   }
 
   #start(deliveries: DueDelivery[], bytes: number): Batch {
@@ -342,15 +377,19 @@ export class Scheduler {
     this.#lastWasRetry = isRetry;
     this.#isLoadingRequest = first.request === undefined;
     this.#lastProgressAt = this.#now;
-    const throttleGeneration = this.#throttle.started(destination, this.#now);
+    if (!isRetry) this.#fillingSinceMs = undefined;
+    if (this.#hasRateWindow()) this.#rateWindow.add(this.#now, deliveries.length);
+    const throttleGeneration = this.#throttle.started(destination, this.#now, deliveries.length);
     this.#lastBatch = { destination, deliveries, bytes, isRetry, epoch: this.#buffer.epoch, throttleGeneration };
     return this.#lastBatch;
   }
 
   /** How many deliveries of each kind to keep in the buffer. */
   #depth(): number {
-    const { destination, maxBatch } = this.#settings;
+    const { destination, maxBatch, fill } = this.#settings;
     if (destination.paused) return 0;
+    // The buffer is refilled once it is half empty, so this depth keeps a whole batch in it.
+    if (fill) return 2 * Math.min(maxBatch, Math.ceil(destination.rateLimitPerSecond ?? maxBatch));
     const unused = this.#throttle.concurrency(destination) - this.#batchesInFlight;
     const freeSlots = unused > 0 ? Math.min(unused, this.#share.spareSockets()) : 0;
     // An idle lane reads even when no socket is free. Otherwise other lanes would take each freed socket during its read.

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { exportLineTask } from "../../bodies/export-task.ts";
+import { exportHeadOf, exportLineTask } from "../../bodies/export-task.ts";
 import { storedBodyOf } from "../../bodies/stored-body.ts";
 import { PoisonBodyError } from "../../bodies/task.ts";
 import { fieldPathSchema } from "../../filters/filter.ts";
@@ -7,7 +7,6 @@ import { maySeeCredentials } from "../../identity/permissions.ts";
 import type { EventFilter } from "../../model/event.ts";
 import { type EventWithRequest, OUTCOMES } from "../../model/event.ts";
 import { VERIFICATION_STATES } from "../../requests/verdict.ts";
-import { rfc3339 } from "../../runtime/time.ts";
 import { requireAccessStill } from "../invoke/authorize.ts";
 import { JsonLines, jsonLinesOf } from "../json-lines.ts";
 import { type Context, operation } from "../operation.ts";
@@ -83,10 +82,8 @@ async function* exportLines(
 }
 
 async function lineOf(context: Context, row: EventWithRequest, fieldPaths: string[] | undefined): Promise<Uint8Array> {
-  const { id, sourceId, receivedAt, eventType, outcome, verificationState } = row.event;
-  const head = { id, sourceId, receivedAt: rfc3339(receivedAt), eventType, outcome, verificationState };
   const credentials = maySeeCredentials(context.caller) ? undefined : context.credentials.contextOf(row.request);
-  const args = { head, credentials, fieldPaths };
+  const args = { head: exportHeadOf(row.event), credentials, fieldPaths };
   const job = storedBodyOf(context, row);
   try {
     return await context.bodies.run(exportLineTask, job, args);

@@ -17,6 +17,9 @@ export async function banner(gateway: Gateway, config: Config, isTerminal: boole
     `  Data       ${config.databaseUrl ? `PostgreSQL at ${describeDatabase(config.databaseUrl)}` : config.dataDir}`,
     `  Admin key  ${config.adminKey ? "as you set it" : `in ${join(config.dataDir, ADMIN_KEY_FILE)}`}`,
   ];
+  if (config.oidcIssuer) {
+    lines.push(`  Sign-on    ${config.oidcIssuer}, with the redirect URI ${gateway.dashboardUrl}/sign-in/callback`);
+  }
   if (config.roles.has("api") && (firstStart || isTerminal)) {
     // Making a link writes to the store. If the store cannot be written to, start without the link.
     const link = await gateway.newSignInLink().catch(() => undefined);

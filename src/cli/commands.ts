@@ -11,6 +11,8 @@ import type { CreateProgram } from "./completion/candidates.ts";
 export const COMMANDS: Record<string, (generated: Command, createProgram: CreateProgram) => Promise<Command>> = {
   serve: async () => (await import("./serve.ts")).serveCommand(),
   open: async () => (await import("./open.ts")).openCommand(),
+  login: async () => (await import("./login/login.ts")).loginCommand(),
+  logout: async () => (await import("./login/logout.ts")).logoutCommand(),
   migrate: async () => (await import("./migrate.ts")).migrateCommand(),
   send: async () => (await import("./send.ts")).sendCommand(),
   "events erase": async (generated) => (await import("./events/erase.ts")).withEraseQuestion(generated),

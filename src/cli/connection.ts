@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { type Client, type ClientOptions, createClient, type HookholdError } from "../client/index.ts";
@@ -6,6 +6,7 @@ import { ADMIN_KEY_FILE, DEFAULT_LISTEN } from "../config/defaults.ts";
 import { messageOf } from "../runtime/log.ts";
 import { dataDirOf, variable } from "./environment.ts";
 import { CliError, EXIT } from "./errors.ts";
+import { isLoginTo, readLogins } from "./login/saved.ts";
 import { reusingLostKeys } from "./lost-responses.ts";
 
 export interface ConnectionFlags {
@@ -22,6 +23,8 @@ export interface Connection {
   workspace: string | undefined;
 }
 
+const LOGIN = "`hookhold login`";
+
 const connections = new WeakMap<Command, Connection>();
 
 /** Adds the flags of a command that talks to a server. The API key has no flag, because `ps` would show it. */
@@ -29,7 +32,7 @@ export function withConnectionFlags(command: Command): Command {
   return command
     .optionsGroup("Connection:")
     .option("--server <url>", "The server's URL [HOOKHOLD_URL]")
-    .option("--workspace <name>", "The workspace, for the admin key [HOOKHOLD_WORKSPACE]")
+    .option("--workspace <name>", "The workspace, for the admin key or a login [HOOKHOLD_WORKSPACE]")
     .option("--data-dir <path>", "Where a local server keeps its admin key [HOOKHOLD_DATA_DIR]")
     .optionsGroup("Options:");
 }
@@ -51,13 +54,18 @@ export function connectionUsedBy(command: Command): Connection | undefined {
 }
 
 export function connectionOf(flags: ConnectionFlags, env: NodeJS.ProcessEnv): Connection {
-  const url = flags.server?.trim() || variable("HOOKHOLD_URL", env) || localUrl(env);
+  const server = serverOf(flags, env);
+  return { ...server, ...keyFor(server, flags, env) };
+}
+
+export function serverOf(flags: ConnectionFlags, env: NodeJS.ProcessEnv): Pick<Connection, "url" | "workspace"> {
+  const url = flags.server?.trim() || variable("HOOKHOLD_URL", env) || lastLoginUrl(flags, env) || localUrl(env);
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     const name = flags.server ? "--server" : "HOOKHOLD_URL";
     throw new CliError(`${name} must be a whole URL, such as http://${DEFAULT_LISTEN}.`, EXIT.usage);
   }
   const workspace = flags.workspace?.trim() || variable("HOOKHOLD_WORKSPACE", env) || undefined;
-  return { url, workspace, ...keyFor(new URL(url), flags, env) };
+  return { url, workspace };
 }
 
 /** Advice for an error that comes from the URL, the key or the workspace, and not from the command's input. */
@@ -67,6 +75,7 @@ export function adviceOn(error: HookholdError, { keyOrigin, workspace }: Connect
   if (isWrongAddress(error)) {
     return `Check that the server is running and is this version, and ${checkUrl}. A proxy in front must pass this path on to that address.`;
   }
+  if (error.status === 401 && keyOrigin === LOGIN) return `Run ${LOGIN} again.`;
   if (error.status === 401) return `The key came from ${keyOrigin}. Set HOOKHOLD_API_KEY to a key of this server.`;
   if (error.status === 403) return `The key came from ${keyOrigin}. \`hookhold keys whoami\` shows its scopes.`;
   if (workspace && error.message === "There is no such workspace.") {
@@ -80,17 +89,34 @@ export function isWrongAddress({ code, message }: HookholdError): boolean {
   return code === "unexpected_response" || /no such path|does not serve that path/.test(message);
 }
 
+/**
+ * The last login is the default only where nothing points to a server on this machine. Otherwise a command that was
+ * meant for a local trial would change the team's server.
+ */
+function lastLoginUrl({ dataDir }: ConnectionFlags, env: NodeJS.ProcessEnv): string | undefined {
+  const local = ["API_KEY", "ADMIN_KEY", "LISTEN", "ADMIN_LISTEN", "DATA_DIR"];
+  if (dataDir || local.some((name) => variable(`HOOKHOLD_${name}`, env))) return undefined;
+  return existsSync(dataDirOf(undefined, env)) ? undefined : readLogins(env)[0]?.url;
+}
+
 /** Where a server started with this environment would serve its API. */
 function localUrl(env: NodeJS.ProcessEnv): string {
   const address = variable("HOOKHOLD_ADMIN_LISTEN", env) || variable("HOOKHOLD_LISTEN", env) || DEFAULT_LISTEN;
   return `http://${address.replace(/^(0\.0\.0\.0:|:)?(?=\d+$)/, "127.0.0.1:").replace("[::]", "[::1]")}`;
 }
 
-function keyFor(url: URL, flags: ConnectionFlags, env: NodeJS.ProcessEnv): Pick<Connection, "apiKey" | "keyOrigin"> {
+function keyFor(
+  server: Pick<Connection, "url" | "workspace">,
+  flags: ConnectionFlags,
+  env: NodeJS.ProcessEnv,
+): Pick<Connection, "apiKey" | "keyOrigin"> {
   const apiKey = variable("HOOKHOLD_API_KEY", env);
   if (apiKey) return { apiKey, keyOrigin: "HOOKHOLD_API_KEY" };
+  const login = readLogins(env).find((one) => isLoginTo(one, server.url, server.workspace));
+  if (login && !flags.dataDir) return { apiKey: login.key, keyOrigin: LOGIN };
+  const url = new URL(server.url);
   if (!/^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname)) {
-    const message = `Set HOOKHOLD_API_KEY to a key of ${url.origin}. The local admin key is sent only to this machine.`;
+    const message = `Set HOOKHOLD_API_KEY to a key of ${url.origin}, or run ${LOGIN}. The local admin key is sent only to this machine.`;
     throw new CliError(message, EXIT.denied);
   }
   const adminKey = variable("HOOKHOLD_ADMIN_KEY", env);

@@ -14,6 +14,7 @@ export const NOUNS: Record<string, string> = {
   audit: "The log of every change",
   workspaces: "Tenants and their limits",
   keys: "API keys",
+  members: "The people and groups who can sign in",
   providers: "The senders that Hookhold can verify",
   usage: "This month's usage",
   stats: "Counts over time",
@@ -30,4 +31,4 @@ export const ROOT_HELP = `${examples(
   "hookhold events tail stripe",
 )}
 
-A server on this machine needs no set-up. For another, set HOOKHOLD_URL and HOOKHOLD_API_KEY.`;
+A server on this machine needs no set-up. For another, run hookhold login, or set HOOKHOLD_URL and HOOKHOLD_API_KEY.`;

@@ -22,7 +22,7 @@ export async function createProgram(args: string[] = []): Promise<Command> {
     .configureHelp({ subcommandTerm: termOf })
     .option("--json", "Print JSON, for scripts")
     .option("--server <url>", "The server's URL [HOOKHOLD_URL]")
-    .option("--workspace <name>", "The workspace, for the admin key [HOOKHOLD_WORKSPACE]")
+    .option("--workspace <name>", "The workspace, for the admin key or a login [HOOKHOLD_WORKSPACE]")
     .addHelpText("after", ROOT_HELP);
   for (const words of new Set(allWords.filter(needed))) {
     const operation = operations.find((candidate) => wordsOf(candidate) === words);

@@ -28,6 +28,14 @@ export function readTime(text: string, flag: string, now: number = Date.now()): 
   );
 }
 
+/** Like `readTime`, but a duration means that long from now. */
+export function readExpiry(text: string, flag: string, now: number = Date.now()): string {
+  const ahead = new Date(now + (durationMs(text.trim()) ?? Number.NaN));
+  if (!Number.isNaN(ahead.getTime())) return ahead.toISOString();
+  if (/^\s*\d{4}-/.test(text)) return readTime(text, flag);
+  throw new CliError(`${flag}: expected how long from now, such as 12h or 30d, or a date`, EXIT.usage);
+}
+
 /** Parses a number. If the field's name ends in a unit, a duration such as 2h or a size such as 500MiB works too. */
 export function readNumber(text: string, field: string): number | string {
   if (/^-?\d+(\.\d+)?$/.test(text)) return Number(text);

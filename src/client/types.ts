@@ -19,3 +19,4 @@ export type Trigger = Listed<"triggers">;
 export type Alert = Listed<"alerts">;
 export type Workspace = Listed<"workspaces">;
 export type ApiKey = Listed<"keys">;
+export type Member = Listed<"members">;

@@ -8,6 +8,7 @@ import { messageOf } from "../runtime/log.ts";
 import { KEY_BYTES } from "../secrets/sealer.ts";
 import { parseDatabaseUrl } from "../store/postgres/url.ts";
 import { DEFAULT_DATA_DIR, DEFAULT_LISTEN } from "./defaults.ts";
+import { parseIssuer, parseScopes, requireWholeSignOn } from "./sign-on.ts";
 
 export interface Address {
   host: string;
@@ -34,6 +35,10 @@ export const OPTIONS = {
     description: "the URL at which senders reach Hookhold (default: the listen address)",
     parse: parseBaseUrl,
   },
+  dashboardUrl: {
+    description: "the URL at which people reach the dashboard (default: the admin address, or the public URL)",
+    parse: parseBaseUrl,
+  },
   dataDir: {
     description: "where SQLite and the generated keys live",
     fallback: DEFAULT_DATA_DIR,
@@ -48,6 +53,15 @@ export const OPTIONS = {
   masterKey: {
     description: "32 bytes in base64 that seal secrets at rest (default: made the same way)",
     parse: parseMasterKey,
+  },
+  oidcIssuer: { description: "an OpenID Connect issuer, to turn on single sign-on", parse: parseIssuer },
+  oidcClientId: { description: "Hookhold's client id at that issuer", parse: (text: string) => text },
+  oidcClientSecret: { description: "its client secret", parse: (text: string) => text },
+  oidcScopes: { description: "the scopes to ask the issuer for", fallback: "openid email profile", parse: parseScopes },
+  oidcGroupsClaim: {
+    description: "the claim that lists a person's groups",
+    fallback: "groups",
+    parse: (text: string) => text,
   },
   egressAllow: {
     description: "private hosts and ranges that destinations may use",
@@ -130,6 +144,7 @@ export function readConfig(flags: Partial<Record<OptionName, string>>, env: Node
         `Unset it, or set ${variableOf("databaseUrl")}.`,
     );
   }
+  requireWholeSignOn(config);
   return config;
 }
 

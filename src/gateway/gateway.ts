@@ -8,6 +8,7 @@ import { TIMINGS, type Timings } from "../cluster/timings.ts";
 import { type Config, variableOf } from "../config/config.ts";
 import { loadKeys } from "../config/key-files.ts";
 import { openStore } from "../config/open-store.ts";
+import { signOnSettingsOf } from "../config/sign-on.ts";
 import { Signals } from "../coordination/signals.ts";
 import { EgressClient, type EgressOptions } from "../egress/index.ts";
 import { installProver } from "../feed/install-proof.ts";
@@ -15,6 +16,7 @@ import { createApi } from "../http/api.ts";
 import { Gate } from "../http/sign-in/gate.ts";
 import { signInLink } from "../http/sign-in/link.ts";
 import { Authenticator } from "../identity/authenticator.ts";
+import { SignOn } from "../identity/sign-on/sign-on.ts";
 import { Metrics } from "../metrics/metrics.ts";
 import { readiness } from "../metrics/readiness.ts";
 import { serveMetrics } from "../metrics/serve-metrics.ts";
@@ -49,6 +51,8 @@ export interface Gateway {
   url: string;
   /** Where the API listens. */
   apiUrl: string;
+  /** Where people reach the dashboard, as far as the settings say. */
+  dashboardUrl: string;
   firstStart: boolean;
   services: Services;
   /** Makes a one-time link that signs in to the dashboard with the admin key. */
@@ -150,9 +154,11 @@ async function assemble(
 
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const authenticator = new Authenticator(services, adminKey);
+  const authenticator = new Authenticator(services, adminKey, config.oidcIssuer);
   const gate = new Gate(services, authenticator, trustedProxies);
-  const api = await createApi(services, gate, stopping.signal);
+  const dashboardUrl = config.dashboardUrl ?? (config.adminListen ? apiUrl : services.publicUrl);
+  const signOn = signOnSettingsOf(config, dashboardUrl);
+  const api = await createApi(services, gate, signOn && new SignOn(services, signOn), stopping.signal);
   onStop(() => {
     stopping.abort();
     return closeServers();
@@ -170,5 +176,5 @@ async function assemble(
   adminServer.serve(dispatch({ ...common, ...admin }));
   const newSignInLink = async (): Promise<string> =>
     signInLink(apiUrl, (await gate.tokens.issue("link", authenticator.admin)).token);
-  return { url, apiUrl, firstStart, services, newSignInLink };
+  return { url, apiUrl, dashboardUrl, firstStart, services, newSignInLink };
 }

@@ -1,5 +1,6 @@
 import Fastify, { type FastifyInstance, type FastifyRequest } from "fastify";
 import type { Caller } from "../identity/principal.ts";
+import type { SignOn } from "../identity/sign-on/sign-on.ts";
 import { Problem } from "../operations/problem.ts";
 import type { Services } from "../operations/services.ts";
 import { registerDashboard } from "./dashboard.ts";
@@ -8,6 +9,7 @@ import { openApiDocument } from "./openapi.ts";
 import { sendProblem, toProblem } from "./problems.ts";
 import { registerRest } from "./rest.ts";
 import type { Gate } from "./sign-in/gate.ts";
+import { registerLogin } from "./sign-in/login-routes.ts";
 import { registerSignIn } from "./sign-in/routes.ts";
 
 const MAX_API_BODY_BYTES = 1024 * 1024;
@@ -16,7 +18,12 @@ const MAX_API_BODY_BYTES = 1024 * 1024;
  * Builds the app for the REST API, MCP, sign-in and the dashboard. Ingest URLs and health checks bypass it. The app
  * opens no port: the gateway passes it requests through `routing`.
  */
-export async function createApi(services: Services, gate: Gate, stopping: AbortSignal): Promise<FastifyInstance> {
+export async function createApi(
+  services: Services,
+  gate: Gate,
+  signOn: SignOn | undefined,
+  stopping: AbortSignal,
+): Promise<FastifyInstance> {
   const app = Fastify({
     bodyLimit: MAX_API_BODY_BYTES,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 2000 },
@@ -33,7 +40,8 @@ export async function createApi(services: Services, gate: Gate, stopping: AbortS
   });
 
   const authenticate = (request: FastifyRequest): Promise<Caller> => gate.callerOf(request);
-  registerSignIn(app, gate);
+  registerSignIn(app, gate, signOn);
+  registerLogin(app, services, gate);
   registerDashboard(app);
   registerRest(app, { services, authenticate, stopping });
   registerMcp(app, services, gate, stopping);

@@ -1,8 +1,11 @@
 import { STATUS_CODES } from "node:http";
 import type { FastifyError, FastifyReply } from "fastify";
+import { SignOnError } from "../identity/sign-on/error.ts";
 import { Problem } from "../operations/problem.ts";
 import { type Log, messageOf } from "../runtime/log.ts";
 import { StoreUnavailableError } from "../store/errors.ts";
+
+const SIGN_ON_STATUSES = { invalid_callback: 401, not_a_member: 403, issuer_unavailable: 503 };
 
 export function sendProblem(reply: FastifyReply, { status, code, message, errors, extensions }: Problem): FastifyReply {
   if (status === 401) reply.header("www-authenticate", "Bearer");
@@ -18,6 +21,10 @@ export function sendProblem(reply: FastifyReply, { status, code, message, errors
 /** Turns an error into a response. The cause of an unexpected error goes to the log, and not to the caller. */
 export function toProblem(error: unknown, log: Log): Problem {
   if (error instanceof Problem) return error;
+  if (error instanceof SignOnError) {
+    if (error.code === "issuer_unavailable") log.warn({ cause: error.message }, "A single sign-on failed");
+    return new Problem(SIGN_ON_STATUSES[error.code], error.code, error.message);
+  }
   if (error instanceof StoreUnavailableError)
     return new Problem(503, "store_unavailable", `The store is unavailable. ${error.message}`);
   const { statusCode = 500, code } = error as FastifyError;

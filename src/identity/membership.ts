@@ -5,6 +5,9 @@ import { distinct, groupBy } from "../runtime/collections.ts";
 import type { Catalog } from "../settings/catalog.ts";
 import { nameKey } from "../settings/names.ts";
 
+/** The name under which the store keeps the time of a member's last sign-in. */
+export const LAST_SIGN_IN = "lastSignInAt";
+
 type Identity = Pick<Person, "issuer" | "subject" | "email">;
 
 export interface Grant {

@@ -69,6 +69,10 @@ export interface Person extends Account {
   memberIds: Record<WorkspaceId, MemberId[]>;
 }
 
+export function confinedTo(person: Person, workspaceId: WorkspaceId): Person {
+  return { ...person, memberIds: { [workspaceId]: person.memberIds[workspaceId] ?? [] } };
+}
+
 export function isSameAccount(one: Account | null, other: Account): boolean {
   return one?.issuer === other.issuer && one.subject === other.subject;
 }

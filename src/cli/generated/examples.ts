@@ -64,8 +64,12 @@ export const EXAMPLES: Record<string, string[]> = {
   "workspaces.create": ["hookhold workspaces create acme --monthly-event-cap 100000"],
   "workspaces.update": ["hookhold workspaces update acme --no-monthly-event-cap --retention-days 90"],
   "keys.create": [
-    "hookhold keys create laptop --scope consume",
+    "hookhold keys create laptop --scope consume --source stripe-test --expires 30d",
     "hookhold keys create ci --scope write --workspace acme",
+  ],
+  "members.create": [
+    "hookhold members create admin --email lead@example.com",
+    "hookhold members create developer --group engineering --source stripe-test",
   ],
   "stats.get": ["hookhold stats --range week --source stripe"],
 };

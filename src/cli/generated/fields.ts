@@ -2,7 +2,7 @@
 import type { JsonSchema } from "../../operations/wire-format.ts";
 import { kebab, type OperationInfo } from "./manifest.ts";
 
-export type Kind = "text" | "number" | "boolean" | "time" | "secret" | "json" | "pairs" | "headers";
+export type Kind = "text" | "number" | "boolean" | "time" | "expiry" | "secret" | "json" | "pairs" | "headers";
 
 export interface Field {
   /** Where the field's value goes in the operation's input. */
@@ -28,6 +28,8 @@ const FLAGS: Record<string, string> = {
   q: "search",
   headers: "header",
   scopes: "scope",
+  sources: "source",
+  expiresAt: "expires",
   "verifier.provider": "provider",
   "verifier.secrets": "secret",
   "filter.eventTypes": "event-type",
@@ -108,6 +110,7 @@ function kindOf(name: string, { type, description, writeOnly }: JsonSchema, isWr
   if (type !== "string") return name === "headers" ? "headers" : name === "match" ? "pairs" : "json";
   if (isWriteOnly || writeOnly || /(secrets?|token)$/i.test(name) || description?.includes("Write-only"))
     return "secret";
+  if (name === "expiresAt") return "expiry";
   return name === "since" || name === "until" ? "time" : "text";
 }
 

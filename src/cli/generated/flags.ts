@@ -4,7 +4,7 @@ import { isJsonObject, type Json } from "../../formats/json.ts";
 import { thousandsProblem } from "../../runtime/thousands-separator.ts";
 import { CliError, EXIT } from "../errors.ts";
 import { readSecret, readText, readVariable } from "../input.ts";
-import { collect, readHeader, readJson, readNumber, readPair, readTime } from "../values.ts";
+import { collect, readExpiry, readHeader, readJson, readNumber, readPair, readTime } from "../values.ts";
 import type { Field } from "./fields.ts";
 import { kebab } from "./manifest.ts";
 
@@ -14,6 +14,7 @@ const PLACEHOLDERS = {
   text: "text",
   number: "n",
   time: "when",
+  expiry: "when",
   secret: "secret",
   json: "json",
   pairs: "name=value",
@@ -55,12 +56,15 @@ function optionsFor(field: Field): Option[] {
 /** The API's own name for a field works too, as in --source-id. */
 function aliasOf({ path, flag, kind }: Field): string | undefined {
   const name = kebab(path[0] as string);
-  return path.length === 1 && kind === "text" && name !== flag && name.length > 1 ? name : undefined;
+  return path.length === 1 && (kind === "text" || kind === "expiry") && name !== flag && name.length > 1
+    ? name
+    : undefined;
 }
 
 function describe({ description, choices, fallback, kind, nullable, flag, path }: Field): string {
   const how: Partial<Record<Field["kind"], string>> = {
     time: "Or how long ago, as in 2h.",
+    expiry: "Or how long from now, as in 30d.",
     secret: "With -, it is read from standard input.",
     headers: 'As in "Name: value". Together they replace all existing headers.',
     number: /(Ms|Seconds|Days)$/.test(path.at(-1) as string)
@@ -163,6 +167,7 @@ function itemsOf(text: string): string[] {
 async function oneValue(text: string, { kind, flag, path }: Field): Promise<Json> {
   if (kind === "number") return readNumber(text, path.at(-1) as string);
   if (kind === "time") return readTime(text, `--${flag}`);
+  if (kind === "expiry") return readExpiry(text, `--${flag}`);
   if (kind === "secret") return readSecret(text, `--${flag}`);
   return kind === "json" ? jsonOf(text, `--${flag}`) : text;
 }

@@ -40,7 +40,7 @@ export function textOf(field: string, value: Json | undefined, names: Names): st
   if (typeof value === "number") return String(value);
   // Times are shown in UTC, in a form that --since accepts.
   if (/(At|Since|Until|Start|End)$|^(since|until)$/.test(field) && TIME.test(value)) return `${value.slice(0, 19)}Z`;
-  return (/^(source|destination)Id$/.test(field) && names.get(value)) || value;
+  return (/^((source|destination)Id|sources)$/.test(field) && names.get(value)) || value;
 }
 
 /** A field's label, such as "Ingest URL" for ingestUrl. */
@@ -60,7 +60,7 @@ export async function namesFor(client: Client, shown: unknown): Promise<Names> {
   const text = JSON.stringify(shown);
   const names = new Map<string, string>();
   for (const kind of ["source", "destination"] as const) {
-    if (!text.includes(`"${kind}Id":"`)) continue;
+    if (!text.includes(`"${kind}Id":"`) && !text.includes(`"${kind}s":["`)) continue;
     const ids = new Map<string, string[]>();
     try {
       for await (const { id, name } of client[`${kind}s`].list({ limit: 200 }))

@@ -70,7 +70,8 @@ const COLUMNS: Record<string, Column[]> = {
     "id",
   ],
   workspaces: ["name", "limits", "id"],
-  keys: ["name", "prefix", "scopes", ["last used", "lastUsedAt"], "id"],
+  keys: ["name", "prefix", "scopes", "sources", ["expires", "expiresAt"], ["last used", "lastUsedAt"], "id"],
+  members: ["email", "group", "role", "sources", ["last sign-in", "lastSignInAt"], "id"],
   alerts: [
     ["opened", "openedAt"],
     "kind",

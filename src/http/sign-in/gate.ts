@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import type { FastifyRequest } from "fastify";
 import { clientAddress, type TrustedProxies } from "../../capture/client-address.ts";
@@ -5,6 +6,8 @@ import { hashKey } from "../../identity/api-keys.ts";
 import type { Authentication, Authenticator } from "../../identity/authenticator.ts";
 import type { Caller } from "../../identity/principal.ts";
 import { SignInTokens } from "../../identity/sign-in-tokens.ts";
+import { confinedTo, type Person } from "../../model/access.ts";
+import type { Workspace } from "../../model/settings.ts";
 import { Problem } from "../../operations/problem.ts";
 import type { Services } from "../../operations/services.ts";
 import { PROOF_HEADER, SignInCookie } from "./cookie.ts";
@@ -14,10 +17,12 @@ import { GuessLimit } from "./guess-limit.ts";
 const UNGUESSABLE_LENGTH = 32;
 
 const SIGN_IN_EXPIRED =
-  "The sign-in has ended. It lasts 7 days, and a restore, a rekey or clearing cookies ends it sooner. Sign in again.";
+  "The sign-in has ended. It lasts 7 days, or 12 hours with single sign-on, and a restore, a rekey or clearing cookies ends it sooner. Sign in again.";
 const KEY_INVALID = "The API key is not valid. It may have been revoked.";
 const MEMBERSHIP_ENDED = "The sign-in has ended, because the member was removed or the issuer was changed.";
 const KEY_ENDED = "The sign-in has ended, because its key was revoked or rotated. Sign in with another key.";
+
+const bindingOf = (challenge: string): string => ` ${challenge}`;
 
 function bearerOf({ headers }: IncomingMessage): string | undefined {
   return /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
@@ -57,6 +62,10 @@ export class Gate {
 
   async callerOf(request: FastifyRequest): Promise<Caller> {
     if (request.headers[PROOF_HEADER] === undefined) return this.callerWithBearer(request.raw);
+    return this.callerWithCookie(request);
+  }
+
+  async callerWithCookie(request: FastifyRequest): Promise<Caller> {
     const token = this.cookie.read(request);
     const subject = token && (await this.tokens.read("cookie", token));
     if (!subject) throw new Problem(401, "unauthorized", SIGN_IN_EXPIRED);
@@ -84,6 +93,19 @@ export class Gate {
     const subject = await this.tokens.take("link", token);
     if (!subject) throw new Problem(401, "link_expired", "This link has expired, or has been used already.");
     return requireCaller(await this.#authenticator.withSignIn(subject), KEY_INVALID);
+  }
+
+  /** Redeems the code of `hookhold login`. It was issued for the hash of `verifier`, as in PKCE. */
+  async callerWithCode(code: string, verifier: string): Promise<Caller> {
+    const subject = await this.tokens.take("code", code + bindingOf(hash("sha256", verifier, "base64url")));
+    if (!subject) throw new Problem(401, "unauthorized", "The login code has expired, or has been used already.");
+    return requireCaller(await this.#authenticator.withSignIn(subject), KEY_INVALID);
+  }
+
+  /** Issues a login code for the caller's workspace alone. */
+  async codeFor({ id }: Workspace, person: Person, challenge: string): Promise<string> {
+    return (await this.tokens.issue("code", { kind: "person", person: confinedTo(person, id) }, bindingOf(challenge)))
+      .token;
   }
 
   /** This does not touch the store, so it also works while the store is down. */

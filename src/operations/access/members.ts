@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LAST_SIGN_IN } from "../../identity/membership.ts";
 import { namesOf } from "../../identity/names.ts";
 import { keyOf } from "../../identity/principal.ts";
 import { foldEmail, type Member, ROLES } from "../../model/access.ts";
@@ -11,8 +12,6 @@ import { conflict, invalid, Problem } from "../problem.ts";
 import { actorSchema, deletedSchema, idOf, pageOf, paging, plainText, timeOutput } from "../schemas.ts";
 import { findSourceIds, sourcesInput, sourcesOutput } from "./sources.ts";
 
-/** The name under which the store keeps the time of a member's last sign-in. */
-export const LAST_SIGN_IN = "lastSignInAt";
 /** Every node holds all members in memory. A larger team can be let in by group. */
 const MAX_MEMBERS = 1000;
 

@@ -38,6 +38,7 @@ export async function presentDestinations(context: Context, destinations: Destin
       signed: routes.every(({ signed }) => signed),
       signedHint: routes.find(({ signed }) => !signed)?.signedHint ?? null,
       routes,
+      hasHiddenRoutes: routes.length < context.catalog.routesTo(destination.id).length,
       health: state.downSince === null ? "up" : "down",
       downSince: rfc3339(state.downSince),
       failingSince: rfc3339(state.failingSince),

@@ -66,6 +66,7 @@ export const destinationSchema = z.object({
   signed: z.boolean().describe("False if any of its routes comes from a source without a verifier."),
   signedHint: z.string().nullable(),
   routes: z.array(routeSchema),
+  hasHiddenRoutes: z.boolean().describe("Sources that the caller cannot see send to it too, and are not counted here."),
   health: z.enum(["up", "down"]),
   downSince: timeOutput.nullable(),
   failingSince: timeOutput.nullable().describe("Since when every attempt has failed. Null after a success."),

@@ -32,7 +32,8 @@ async function serve(flags: Partial<Record<OptionName, string>>): Promise<void> 
   };
   // Loaded here, so that the commands that only talk to a server start quickly.
   const { startGateway } = await import("../gateway/gateway.ts").catch(explain);
-  const gateway = await startGateway(config, { log, socketFd: activatedSocket(process.env) }).catch(explain);
+  const environment = { log, socketFd: activatedSocket(process.env), variables: process.env };
+  const gateway = await startGateway(config, environment).catch(explain);
 
   // One Ctrl-C arrives twice, from the terminal and again from npm, so a second signal must not force an exit.
   const stop = (): void => {

@@ -24,6 +24,7 @@ interface Option<Value> {
 
 const MIB = 1024 * 1024;
 const MIN_ADMIN_KEY_LENGTH = 12;
+const MIN_METRICS_KEY_LENGTH = 32;
 const ROLES = ["ingest", "deliver", "api"] as const;
 const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"];
 
@@ -63,6 +64,7 @@ export const OPTIONS = {
     fallback: "groups",
     parse: (text: string) => text,
   },
+  metricsKey: { description: "a key that reads /metrics and nothing else", parse: parseMetricsKey },
   egressAllow: {
     description: "private hosts and ranges that destinations may use",
     fallback: "",
@@ -181,6 +183,13 @@ export function parseAdminKey(text: string): string {
   if (text.length >= MIN_ADMIN_KEY_LENGTH && /^[!-~]+$/.test(text)) return text;
   throw new Error(
     `expected at least ${MIN_ADMIN_KEY_LENGTH} characters and no spaces. \`openssl rand -hex 24\` makes a good one`,
+  );
+}
+
+function parseMetricsKey(text: string): string {
+  if (text.length >= MIN_METRICS_KEY_LENGTH && /^[!-~]+$/.test(text)) return text;
+  throw new Error(
+    `expected at least ${MIN_METRICS_KEY_LENGTH} characters and no spaces. \`openssl rand -hex 24\` makes a good one`,
   );
 }
 

@@ -33,6 +33,7 @@ import { dispatch } from "../server/dispatch.ts";
 import { HttpServer } from "../server/http-server.ts";
 import { Catalog } from "../settings/catalog.ts";
 import { SinkPool } from "../sinks/pool.ts";
+import { startTracing, type Tracing } from "../tracing/index.ts";
 import { keyFetchers } from "../verify/key-fetchers.ts";
 import { leaveToOtherNodes, startPipeline } from "./pipeline.ts";
 
@@ -44,6 +45,8 @@ export interface Environment extends Pick<EgressOptions, "resolve" | "dial"> {
   /** A listening socket to use in place of the `listen` setting. */
   socketFd?: number;
   timings?: Partial<Timings>;
+  /** The environment variables, of which the gateway reads only OpenTelemetry's. */
+  variables?: NodeJS.ProcessEnv;
 }
 
 export interface Gateway {
@@ -81,23 +84,26 @@ export async function startGateway(config: Config, environment: Environment): Pr
 
 async function assemble(
   config: Config,
-  { log, clock = systemClock, random = Math.random, resolve, dial, socketFd, timings }: Environment,
+  { log, clock = systemClock, random = Math.random, resolve, dial, socketFd, timings, variables = {} }: Environment,
   onStop: (close: () => unknown) => void,
 ): Promise<Omit<Gateway, "stop">> {
+  // Tracing stops last, so that its final export has every span, and holds neither the port nor the store.
+  let tracing: Tracing | undefined;
+  onStop(() => tracing?.stop());
   const store = await openStore(config);
   onStop(() => store.close());
   followId(await store.meta.newestId(), clock.now());
   const { adminKey, masterKey } = await loadKeys(config, store);
   const sealer = await openSealer(store, masterKey);
-  const egress = new EgressClient({
-    allow: config.egressAllow,
+  const egressOptions = {
     ca: config.egressCaFile,
     proxyUrl: config.egressProxy,
     noProxy: config.egressNoProxy,
     clock,
     resolve,
     dial,
-  });
+  };
+  const egress = new EgressClient({ ...egressOptions, allow: config.egressAllow });
   onStop(() => egress.close());
 
   const connections = new Connections(socketBounds().incoming);
@@ -117,6 +123,7 @@ async function assemble(
   catalog.onChange((kind, id) => kind === "destination" && sinks.close(id));
   onStop(() => sinks.closeAll());
   const meter = new TrafficMeter(catalog);
+  tracing = await startTracing({ catalog, clock, log, egressOptions }, variables);
   const services: Services = {
     store,
     catalog,
@@ -128,6 +135,7 @@ async function assemble(
     egressAllow: config.egressAllow,
     sinks,
     meter,
+    tracer: tracing?.tracer,
     keyFetcher: keyFetchers(egress, clock),
     clock,
     random,
@@ -168,10 +176,15 @@ async function assemble(
   onStop(() => pipeline.stop());
   onStop(() => bodies.stopBackgroundWork());
 
-  const metrics = new Metrics(services);
+  const metrics = new Metrics({ ...services, meter, spanCounts: tracing?.spanCounts });
   const prove = await installProver(services);
   const common = { roles, metrics, prove, whyNotReady: readiness(services, stopping.signal) };
-  const admin = { api, scrape: serveMetrics(metrics, config.adminListen ? undefined : gate) };
+  const scrape = serveMetrics(metrics, {
+    gate,
+    metricsKey: config.metricsKey,
+    isOpen: config.adminListen !== undefined,
+  });
+  const admin = { api, scrape };
   server.serve(dispatch({ ...common, ingest, ...(!config.adminListen && admin) }));
   adminServer.serve(dispatch({ ...common, ...admin }));
   const newSignInLink = async (): Promise<string> =>

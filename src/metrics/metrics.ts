@@ -7,6 +7,9 @@ import { SECOND_MS } from "../runtime/time.ts";
 import { VERSION } from "../runtime/version.ts";
 import type { Catalog } from "../settings/catalog.ts";
 import type { Store } from "../store/store.ts";
+import type { Tracing } from "../tracing/index.ts";
+import { NamedSeries } from "./named-series.ts";
+import type { TrafficMeter } from "./traffic-meter.ts";
 
 const INGEST_STATUSES = [200, 404, 413, 429, 503];
 const ANSWER_BUCKETS_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
@@ -20,17 +23,20 @@ interface Dependencies {
   store: Pick<Store, "stats" | "diskUsage">;
   catalog: Catalog;
   clock: Clock;
+  meter: TrafficMeter;
+  spanCounts: Tracing["spanCounts"] | undefined;
 }
 
 type Value = number | { label: string; values: Record<string, number> };
 
 /**
- * Prometheus metrics. No label holds an id or a name, so the number of series never grows. Only answers to senders
- * are counted here. The rest is read at each scrape, from counters that the store keeps anyway.
+ * Prometheus metrics. The series in this file are fixed, and `NamedSeries` adds those by source and destination. Only
+ * answers to senders are counted here. The rest is read at each scrape, from counters that the store keeps anyway.
  */
 export class Metrics {
   readonly contentType = Registry.PROMETHEUS_CONTENT_TYPE;
   readonly #deps: Dependencies;
+  readonly #named: NamedSeries;
   readonly #answers = new Map(INGEST_STATUSES.map((status) => [status, 0]));
   readonly #answerSeconds = new Histogram({
     name: "hookhold_ingest_duration_seconds",
@@ -41,6 +47,7 @@ export class Metrics {
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
+    this.#named = new NamedSeries(deps.catalog, deps.meter);
   }
 
   countAnswer(status: number, durationMs: number): void {
@@ -48,21 +55,25 @@ export class Metrics {
     this.#answerSeconds.observe(durationMs / SECOND_MS);
   }
 
-  async render(): Promise<string> {
+  async render({ withNames }: { withNames: boolean }): Promise<string> {
     const { store, catalog, clock } = this.#deps;
-    const totals = await new Promise<Totals | undefined>((resolve) => {
-      const cancel = clock.after(STORE_PATIENCE_MS, () => resolve(undefined));
-      const workspaceIds = catalog.all("workspace").map(({ id }) => id);
-      store.stats
-        .totals(workspaceIds)
-        .then(resolve, () => resolve(undefined))
-        .finally(cancel);
-    });
+    const [totals, problems] = await Promise.all([
+      this.#patiently(store.stats.totals(catalog.all("workspace").map(({ id }) => id))),
+      withNames ? this.#patiently(store.stats.problems()) : undefined,
+    ]);
     const registry = new Registry();
     registry.registerMetric(this.#answerSeconds);
     this.#addNode(registry, totals !== undefined);
     if (totals) addInstall(registry, totals, clock.now());
-    return registry.metrics();
+    return (await registry.metrics()) + (withNames ? this.#named.render(problems, clock.now()) : "");
+  }
+
+  /** Undefined if the store fails, or does not answer in time. */
+  #patiently<Result>(reading: Promise<Result>): Promise<Result | undefined> {
+    return new Promise((resolve) => {
+      const cancel = this.#deps.clock.after(STORE_PATIENCE_MS, () => resolve(undefined));
+      reading.then(resolve, () => resolve(undefined)).finally(cancel);
+    });
   }
 
   #addNode(registry: Registry, storeIsUp: boolean): void {
@@ -84,6 +95,11 @@ export class Metrics {
     add("process_cpu_seconds_total", "User and system CPU time.", (user + system) / 1e6);
     add("process_resident_memory_bytes", "Resident memory.", process.memoryUsage.rss());
     add("process_start_time_seconds", "When the process started.", Math.round(performance.timeOrigin / SECOND_MS));
+    const { spanCounts } = this.#deps;
+    if (spanCounts) {
+      const { exported, dropped } = spanCounts;
+      add("hookhold_trace_spans_total", "This node's sampled spans, by fate.", by("fate", { exported, dropped }));
+    }
     const disk = this.#deps.store.diskUsage();
     if (!disk) return;
     add("hookhold_disk_free_bytes", "Free space on the data directory's disk.", disk.freeBytes);

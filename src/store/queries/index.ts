@@ -32,6 +32,7 @@ import { metaQueries } from "./meta.ts";
 import { expiryQueries } from "./retention/expiry.ts";
 import { retentionQueries } from "./retention/retention.ts";
 import { settingQueries } from "./settings/settings.ts";
+import { problems } from "./stats/problems.ts";
 import { statsQueries } from "./stats/stats.ts";
 import { totals } from "./stats/totals.ts";
 
@@ -49,7 +50,7 @@ export const queries = {
   gaps: gapQueries,
   retention: retentionQueries,
   expiry: expiryQueries,
-  stats: { ...statsQueries, sourceBytes, totals },
+  stats: { ...statsQueries, sourceBytes, totals, problems },
   watermarks: watermarkQueries,
   decodeTries: decodeTryQueries,
   alerts: alertQueries,

@@ -17,6 +17,7 @@ import { Shell } from "./shell/shell.tsx";
 import { CallerContext } from "./sign-in/caller.tsx";
 import { NoWorkspaceScreen } from "./sign-in/no-workspace-screen.tsx";
 import { SignInScreen } from "./sign-in/sign-in-screen.tsx";
+import { TerminalScreen } from "./sign-in/terminal-screen.tsx";
 import { SourceScreen } from "./sources/source-screen.tsx";
 import { SourcesScreen } from "./sources/sources-screen.tsx";
 import { DialogHost } from "./ui/dialog.tsx";
@@ -65,24 +66,28 @@ function SignedIn({ inWorkspace }: { inWorkspace: string | null }): ReactNode {
     <Loaded query={whoami}>
       {(caller) => (
         <CallerContext value={caller}>
-          <Shell isStale={whoami.isError}>
-            <ScreenBoundary key={pathname.split("/")[1]}>
-              {/* src/http/dashboard.ts lists these paths too, so that each can be reloaded. */}
-              <Routes>
-                <Route path="/" element={<OverviewScreen />} />
-                <Route path="/start/:id?" element={<FirstRunScreen />} />
-                <Route path="/events/:id?" element={<EventsScreen />} />
-                <Route path="/deliveries" element={<DeliveriesScreen />} />
-                <Route path="/sources" element={<SourcesScreen />} />
-                <Route path="/sources/:id" element={<SourceScreen />} />
-                <Route path="/destinations" element={<DestinationsScreen />} />
-                <Route path="/destinations/:id" element={<DestinationScreen />} />
-                <Route path="/alerts" element={<AlertsScreen />} />
-                <Route path="/settings/:tab?" element={<SettingsScreen />} />
-                <Route path="*" element={<Navigate to="/" replace />} />
-              </Routes>
-            </ScreenBoundary>
-          </Shell>
+          {pathname === "/sign-in/terminal" ? (
+            <TerminalScreen />
+          ) : (
+            <Shell isStale={whoami.isError}>
+              <ScreenBoundary key={pathname.split("/")[1]}>
+                {/* src/http/dashboard.ts lists these paths too, so that each can be reloaded. */}
+                <Routes>
+                  <Route path="/" element={<OverviewScreen />} />
+                  <Route path="/start/:id?" element={<FirstRunScreen />} />
+                  <Route path="/events/:id?" element={<EventsScreen />} />
+                  <Route path="/deliveries" element={<DeliveriesScreen />} />
+                  <Route path="/sources" element={<SourcesScreen />} />
+                  <Route path="/sources/:id" element={<SourceScreen />} />
+                  <Route path="/destinations" element={<DestinationsScreen />} />
+                  <Route path="/destinations/:id" element={<DestinationScreen />} />
+                  <Route path="/alerts" element={<AlertsScreen />} />
+                  <Route path="/settings/:tab?" element={<SettingsScreen />} />
+                  <Route path="*" element={<Navigate to="/" replace />} />
+                </Routes>
+              </ScreenBoundary>
+            </Shell>
+          )}
         </CallerContext>
       )}
     </Loaded>

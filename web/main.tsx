@@ -10,10 +10,13 @@ import { Notifications } from "@mantine/notifications";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { queryClient } from "./api/queries.ts";
+import { proof } from "./api/stored.ts";
 import { App } from "./app.tsx";
 import logo from "./logo.svg";
 import { signInFromLink } from "./sign-in/actions.ts";
+import { finishSignOn } from "./sign-in/sign-on.ts";
 import { cssVariables, theme } from "./theme.ts";
+import { reportError } from "./ui/toast.ts";
 
 const nonce = document.querySelector<HTMLMetaElement>("meta[property=csp-nonce]")?.nonce ?? "";
 // The library behind Mantine's dialogs looks for the nonce under this name.
@@ -24,7 +27,8 @@ document.querySelector("link[rel=icon]")?.setAttribute("href", logo);
 
 // Pasting a sign-in link into an open tab changes only the fragment, which does not reload the page by itself.
 addEventListener("hashchange", () => location.hash.includes("token=") && location.reload());
-const linkError = await signInFromLink();
+const signOnError = await finishSignOn();
+const linkError = signOnError ?? (await signInFromLink());
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <MantineProvider
@@ -39,3 +43,6 @@ createRoot(document.getElementById("root") as HTMLElement).render(
     </QueryClientProvider>
   </MantineProvider>,
 );
+
+// If an earlier sign-in still holds, there is no sign-in screen to say that this one failed.
+if (signOnError && proof.get()) reportError(new Error(signOnError));

@@ -16,6 +16,9 @@ export const SCOPES_OF_ROLE: Record<Role, readonly Scope[]> = {
   admin: ["write"],
 };
 
+/** The jobs that the operate scope may start and stop. An erasure and a release need the write scope. */
+export const OPERABLE_ACTIONS: readonly unknown[] = ["replay", "cancel", "backfill", "reverify"];
+
 /** Whether these scopes allow what `wanted` allows. `admin` is the admin key's, and no scope includes it. */
 export function includesScope(held: readonly string[], wanted: Scope | "admin"): boolean {
   if (held.includes(wanted)) return true;

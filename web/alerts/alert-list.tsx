@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import { RESOLUTION_TEXTS } from "../../src/model/alert.ts";
 import { useAll } from "../api/queries.ts";
 import type { Alert } from "../api/types.ts";
-import { Writers } from "../sign-in/caller.tsx";
+import { Operators } from "../sign-in/caller.tsx";
 import { withClockTimes } from "../ui/format.ts";
 import { Pill, type Tone } from "../ui/pill.tsx";
 import { Ago } from "../ui/time.tsx";
@@ -79,9 +79,9 @@ function AlertRow({ alert }: { alert: Alert }): ReactNode {
               Inspect
             </Button>
           )}
-          <Writers>
+          <Operators>
             <Fixes alert={alert} />
-          </Writers>
+          </Operators>
         </Group>
       )}
     </li>

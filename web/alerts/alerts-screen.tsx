@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { useApi } from "../api/queries.ts";
+import { useSeesAll } from "../sign-in/caller.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Pager, useUrlFilters } from "../ui/url-filters.tsx";
@@ -25,7 +26,7 @@ export function AlertsScreen(): ReactNode {
           }
         </Loaded>
       </Card>
-      <ChannelsCard />
+      {useSeesAll() && <ChannelsCard />}
       <Card title="Ended" flush>
         <Loaded query={resolved}>
           {({ data, nextCursor }) => (

@@ -7,6 +7,7 @@ import type { Alert } from "../api/types.ts";
 import { confirmCancel } from "../deliveries/delivery-actions.tsx";
 import { editDestination } from "../destinations/destination-actions.tsx";
 import { countThenRun, reverify, startOf } from "../jobs/job-dialog.tsx";
+import { useCan, Writers } from "../sign-in/caller.tsx";
 import { EditVerifierButton } from "../sources/verifier-actions.tsx";
 import { Action } from "../ui/action.tsx";
 import { confirm } from "../ui/form.tsx";
@@ -16,13 +17,19 @@ export function Fixes({ alert }: { alert: Alert }): ReactNode {
   const source = useSources().get(alert.subject.id);
   const destination = useDestinations().get(alert.subject.id);
   const mayBeItsUrl = alert.kind === "destination_down" || alert.kind === "deliveries_blocked";
+  const canWrite = useCan("write");
+  const fixes = alert.fixes.filter(({ operation }) => canWrite || operation !== "triggers.delete");
   return (
     <>
-      {mayBeItsUrl && destination && <Button onClick={() => editDestination(destination)}>Edit the destination</Button>}
-      {alert.kind === "verification_failing" && source && (
-        <EditVerifierButton source={source}>Fix the verifier</EditVerifierButton>
-      )}
-      {alert.fixes.map((fix) => (
+      <Writers>
+        {mayBeItsUrl && destination && (
+          <Button onClick={() => editDestination(destination)}>Edit the destination</Button>
+        )}
+        {alert.kind === "verification_failing" && source && (
+          <EditVerifierButton source={source}>Fix the verifier</EditVerifierButton>
+        )}
+      </Writers>
+      {fixes.map((fix) => (
         <Action key={fix.label} run={() => apply(fix, alert)}>
           {fix.label}
         </Action>

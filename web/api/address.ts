@@ -43,6 +43,12 @@ export const workspace = {
     followAddress();
   },
 
+  /** Goes back to an address that this tab had before it left for the issuer. */
+  returnTo(address: string): void {
+    history.replaceState(null, "", address);
+    followAddress();
+  },
+
   /** Rewrites the URL to name the workspace by its id, which survives a rename. The screen and its filters are kept. */
   pin(id: string): void {
     const screen = location.pathname.slice(basePathOf(current).length).replace(/^\//, "");

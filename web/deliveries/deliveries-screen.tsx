@@ -4,7 +4,7 @@ import { choicesOf, useDestinations } from "../api/directory.ts";
 import { useApi } from "../api/queries.ts";
 import { openBulk } from "../jobs/bulk-form.tsx";
 import { RecentJobs } from "../jobs/recent-jobs.tsx";
-import { Writers } from "../sign-in/caller.tsx";
+import { Operators } from "../sign-in/caller.tsx";
 import { backlogCount } from "../ui/count-links.ts";
 import { count, withClockTimes } from "../ui/format.ts";
 import { Notice } from "../ui/notice.tsx";
@@ -47,10 +47,10 @@ export function DeliveriesScreen(): ReactNode {
         any="Any destination"
         choices={choicesOf(useDestinations().all)}
       />
-      <Writers>
+      <Operators>
         <Button onClick={() => openBulk("replay", selection)}>Bulk replay</Button>
         <Button onClick={() => openBulk("cancel", selection)}>Bulk cancel</Button>
-      </Writers>
+      </Operators>
     </>
   );
   return (

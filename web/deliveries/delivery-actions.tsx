@@ -2,7 +2,7 @@ import { Button, Group } from "@mantine/core";
 import type { ReactNode } from "react";
 import { change } from "../api/queries.ts";
 import type { Delivery } from "../api/types.ts";
-import { Writers } from "../sign-in/caller.tsx";
+import { Operators } from "../sign-in/caller.tsx";
 import { Action } from "../ui/action.tsx";
 import { confirm } from "../ui/form.tsx";
 
@@ -21,7 +21,7 @@ export function confirmCancel(id: string): void {
 export function DeliveryActions({ delivery: { id, status, eventErased } }: { delivery: Delivery }): ReactNode {
   if (status === "delivered") return null;
   return (
-    <Writers>
+    <Operators>
       <Group gap={6} wrap="nowrap" justify="flex-end">
         {status !== "queued" && !eventErased && (
           <Action
@@ -39,6 +39,6 @@ export function DeliveryActions({ delivery: { id, status, eventErased } }: { del
           </Button>
         )}
       </Group>
-    </Writers>
+    </Operators>
   );
 }

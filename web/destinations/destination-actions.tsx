@@ -5,6 +5,7 @@ import type { Input } from "../api/operations.ts";
 import { change, useApi } from "../api/queries.ts";
 import type { Destination } from "../api/types.ts";
 import { openBulk } from "../jobs/bulk-form.tsx";
+import { Writers } from "../sign-in/caller.tsx";
 import { Action, MoreMenu } from "../ui/action.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { EditForm } from "../ui/edit-form.tsx";
@@ -18,32 +19,44 @@ import { showSigningSecret } from "./signing-secret.tsx";
 import { useSinkForm } from "./sink-forms/index.ts";
 
 export function DestinationActions({ destination }: { destination: Destination }): ReactNode {
-  const { id, paused } = destination;
+  const { id, paused, hasHiddenRoutes } = destination;
   if (destination.archivedAt) {
     return (
       <>
-        {paused && <Action run={() => change("destinations.update", { id, paused: false })}>Resume</Action>}
+        {paused && !hasHiddenRoutes && (
+          <Action run={() => change("destinations.update", { id, paused: false })}>Resume</Action>
+        )}
         {fateOfBacklog(destination).length > 0 && (
           <Button onClick={() => openBulk("cancel", { destinationId: id })}>Bulk cancel</Button>
         )}
-        <Action variant="filled" run={() => change("destinations.restore", { id })} done="Restored.">
-          Restore
-        </Action>
+        <Writers>
+          <Action variant="filled" run={() => change("destinations.restore", { id })} done="Restored.">
+            Restore
+          </Action>
+        </Writers>
       </>
     );
   }
   return (
     <>
-      <Button onClick={() => editDestination(destination)}>Edit</Button>
-      <Action run={() => change("destinations.update", { id, paused: !paused })}>{paused ? "Resume" : "Pause"}</Action>
+      <Writers>
+        <Button onClick={() => editDestination(destination)}>Edit</Button>
+      </Writers>
+      {!hasHiddenRoutes && (
+        <Action run={() => change("destinations.update", { id, paused: !paused })}>
+          {paused ? "Resume" : "Pause"}
+        </Action>
+      )}
       <Button onClick={() => openBulk("replay", { destinationId: id })}>Bulk replay</Button>
-      <MoreMenu>
-        <Menu.Item onClick={() => rotate(destination)}>Rotate signing secret</Menu.Item>
-        {destination.enabled && <Menu.Item onClick={() => disable(destination)}>Disable</Menu.Item>}
-        <Menu.Item c="var(--bad)" onClick={() => archive(destination)}>
-          Archive
-        </Menu.Item>
-      </MoreMenu>
+      <Writers>
+        <MoreMenu>
+          <Menu.Item onClick={() => rotate(destination)}>Rotate signing secret</Menu.Item>
+          {destination.enabled && <Menu.Item onClick={() => disable(destination)}>Disable</Menu.Item>}
+          <Menu.Item c="var(--bad)" onClick={() => archive(destination)}>
+            Archive
+          </Menu.Item>
+        </MoreMenu>
+      </Writers>
     </>
   );
 }

@@ -25,12 +25,18 @@ export function DestinationNotices({ destination }: { destination: Output<"desti
     <>
       {downSince && (
         <Notice tone="bad" title={`Down since ${clockTime(downSince)}`}>
-          It is probed each minute, and the first success sends the backlog. Last error: {lastError}
+          It is probed each minute, and the first success sends the backlog. {lastError && `Last error: ${lastError}`}
         </Notice>
       )}
       {!downSince && lastFailureAt && lastFailureAt > (lastSuccessAt ?? "") && (
         <Notice tone="warn" title={`The last attempt failed, at ${clockTime(lastFailureAt)}`}>
           {lastError && capitalised(lastError)}
+        </Notice>
+      )}
+      {destination.hasHiddenRoutes && (
+        <Notice tone="info">
+          Sources that are not yours send to it too. Its backlog and errors here are those of your sources, and it has
+          no totals over time.
         </Notice>
       )}
       {destination.paused && <Notice tone="warn">It is paused. Its deliveries wait, and spend no attempts.</Notice>}

@@ -6,7 +6,7 @@ import type { Output } from "../api/operations.ts";
 import { useApi } from "../api/queries.ts";
 import { DeliveryTable } from "../deliveries/delivery-table.tsx";
 import { openBulk } from "../jobs/bulk-form.tsx";
-import { Writers } from "../sign-in/caller.tsx";
+import { Operators } from "../sign-in/caller.tsx";
 import { backlogCount, deliveryCount } from "../ui/count-links.ts";
 import { clockTime, duration } from "../ui/format.ts";
 import { Notice } from "../ui/notice.tsx";
@@ -30,7 +30,8 @@ export function DestinationScreen(): ReactNode {
 function DestinationPage({ destination }: Props): ReactNode {
   const { id, backlog } = destination;
   const deliveries = useApi("deliveries.list", { destinationId: id, limit: 10 });
-  const day = useApi("stats.get", { destinationId: id }).data;
+  const stats = useApi("stats.get", { destinationId: id }).data;
+  const day = stats?.uncountedDestinationIds.length === 0 ? stats : undefined;
   const fate = destination.archivedAt && fateOfBacklog(destination).join(" ");
   const meanMs = day?.totals.meanAttemptMs ?? null;
   return (
@@ -39,9 +40,9 @@ function DestinationPage({ destination }: Props): ReactNode {
       parent={{ to: "/destinations", label: "Destinations" }}
       badges={<DestinationPills destination={destination} />}
       actions={
-        <Writers>
+        <Operators>
           <DestinationActions destination={destination} />
-        </Writers>
+        </Operators>
       }
     >
       <DestinationNotices destination={destination} />
@@ -78,9 +79,9 @@ function DestinationPage({ destination }: Props): ReactNode {
                   title="No deliveries yet"
                   actions={
                     !destination.archivedAt && (
-                      <Writers>
+                      <Operators>
                         <Button onClick={() => openBulk("backfill", { destinationId: id })}>Backfill</Button>
-                      </Writers>
+                      </Operators>
                     )
                   }
                 >

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Output } from "../api/operations.ts";
 import { countThenRun, startOf } from "../jobs/job-dialog.tsx";
-import { Writers } from "../sign-in/caller.tsx";
+import { Operators } from "../sign-in/caller.tsx";
 import { Action } from "../ui/action.tsx";
 import { count, plural } from "../ui/format.ts";
 import { Notice } from "../ui/notice.tsx";
@@ -30,9 +30,9 @@ export function MissedNotice({ destination }: { destination: Output<"destination
       startOf({ action: "backfill", destinationId: id, since: missed.since, missedOnly: true }),
     );
   const actions = (
-    <Writers>
+    <Operators>
       <Action run={backfill}>Send what it missed</Action>
-    </Writers>
+    </Operators>
   );
   return (
     <Notice tone="warn" title={title} actions={actions}>

@@ -5,7 +5,7 @@ import { choicesOf, useDestinations, useSources } from "../api/directory.ts";
 import { change } from "../api/queries.ts";
 import { call } from "../api/request.ts";
 import type { EventDetail } from "../api/types.ts";
-import { Writers } from "../sign-in/caller.tsx";
+import { Operators, Writers } from "../sign-in/caller.tsx";
 import { Action } from "../ui/action.tsx";
 import { copyText } from "../ui/copy.tsx";
 import { openDialog } from "../ui/dialog.tsx";
@@ -47,7 +47,7 @@ export function EventActions({ event }: { event: EventDetail }): ReactNode {
   };
   return (
     <Group gap="xs">
-      <Writers>
+      <Operators>
         {event.outcome === "accepted" && (
           <Button
             leftSection={<IconRepeat size={14} />}
@@ -56,7 +56,7 @@ export function EventActions({ event }: { event: EventDetail }): ReactNode {
             Replay
           </Button>
         )}
-      </Writers>
+      </Operators>
       <Action leftSection={<IconTerminal2 size={14} />} run={copyAsCurl}>
         Copy as curl
       </Action>

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
+import { OPERABLE_ACTIONS } from "../../src/model/access.ts";
 import { change, useApi } from "../api/queries.ts";
-import { Writers } from "../sign-in/caller.tsx";
+import { Operators, useCan } from "../sign-in/caller.tsx";
 import { Action } from "../ui/action.tsx";
 import { Card } from "../ui/page.tsx";
 import { JobProgress } from "./job-progress.tsx";
@@ -16,6 +17,7 @@ export function RecentJobs({ sourceId }: { sourceId?: string }): ReactNode {
       (!sourceId || selection.sourceId === sourceId) &&
       (!finishedAt || Date.now() - Date.parse(finishedAt) < SHOWN_AFTER_END_MS),
   );
+  const canWrite = useCan("write");
   if (jobs.length === 0) return null;
   return (
     <Card title="Jobs" flush>
@@ -26,9 +28,11 @@ export function RecentJobs({ sourceId }: { sourceId?: string }): ReactNode {
             <div className="row-text">
               <JobProgress job={job} />
             </div>
-            <Writers>
-              {job.status === "running" && <Action run={() => change("jobs.stop", { id: job.id })}>Stop</Action>}
-            </Writers>
+            <Operators>
+              {job.status === "running" && (canWrite || OPERABLE_ACTIONS.includes(job.action)) && (
+                <Action run={() => change("jobs.stop", { id: job.id })}>Stop</Action>
+              )}
+            </Operators>
           </li>
         ))}
       </ul>

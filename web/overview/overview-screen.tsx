@@ -5,9 +5,9 @@ import { AlertList, useOpenAlerts } from "../alerts/alert-list.tsx";
 import { useAll, useApi } from "../api/queries.ts";
 import type { Stats } from "../api/types.ts";
 import { RestoreNotice } from "../destinations/restore-notice.tsx";
-import { useCan } from "../sign-in/caller.tsx";
+import { useCan, useSeesAll } from "../sign-in/caller.tsx";
 import { backlogCount, deliveryCount, eventCount } from "../ui/count-links.ts";
-import { clockTime, duration } from "../ui/format.ts";
+import { clockTime, duration, plural } from "../ui/format.ts";
 import { Notice } from "../ui/notice.tsx";
 import { Card, Figure, Page } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -24,7 +24,9 @@ const RANGES = [
 
 export function OverviewScreen(): ReactNode {
   const filters = useUrlFilters();
-  const range = RANGES.find(({ value }) => value === filters.get("range"))?.value ?? "day";
+  // Only the workspace has counts by the minute.
+  const ranges = RANGES.slice(useSeesAll() ? 0 : 1);
+  const range = ranges.find(({ value }) => value === filters.get("range"))?.value ?? "day";
   const stats = useApi("stats.get", { range }, { pollMs: 5000 });
   const sources = useAll("sources.list", { archived: false });
   const destinations = useAll("destinations.list", { archived: false });
@@ -38,7 +40,7 @@ export function OverviewScreen(): ReactNode {
       actions={
         <SegmentedControl
           aria-label="Range"
-          data={[...RANGES]}
+          data={ranges}
           value={range}
           onChange={(chosen) => filters.set({ range: chosen })}
         />
@@ -62,6 +64,12 @@ export function OverviewScreen(): ReactNode {
         {(stats) => (
           <>
             <RetentionNotice stats={stats} />
+            {stats.uncountedDestinationIds.length > 0 && (
+              <Notice tone="info">
+                The counts of deliveries leave out {plural(stats.uncountedDestinationIds.length, "destination")} that
+                your sources share with others. “Waiting now” and the list of deliveries include them.
+              </Notice>
+            )}
             <Figures stats={stats} />
             <Charts stats={stats} />
           </>

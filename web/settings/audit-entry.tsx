@@ -59,7 +59,7 @@ export function AuditRow({ entry }: { entry: AuditEntry }): ReactNode {
           inherit
           c="var(--link)"
           title="Show only what they did"
-          onClick={() => filters.set({ actor: actor.keyId ?? actor.kind })}
+          onClick={() => filters.set({ actor: actor.kind === "member" ? actor.name : (actor.keyId ?? actor.kind) })}
         >
           {actorText(actor)}
         </Anchor>

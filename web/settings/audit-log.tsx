@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { choicesOf, useDestinations, useSources } from "../api/directory.ts";
 import { POLL_MS, useAll, useApi } from "../api/queries.ts";
 import { call } from "../api/request.ts";
-import { useCan } from "../sign-in/caller.tsx";
+import { useCan, useSeesAll } from "../sign-in/caller.tsx";
 import { Action } from "../ui/action.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { plural } from "../ui/format.ts";
@@ -55,15 +55,26 @@ function AuditFilters(): ReactNode {
   const filters = useUrlFilters();
   const choices = (kind: string, rows: { id: string; name: string }[] = []): ReturnType<typeof choicesOf> =>
     choicesOf(rows.map(({ id, name }) => ({ id, name: `${kind} ${name}` })));
+  const ofWorkspace = { ...slowly, enabled: useSeesAll() };
+  const members = useAll("members.list", {}, ofWorkspace).data ?? [];
+  const people = members.flatMap(({ email }) => (email ? { value: email, label: `member ${email}` } : []));
   const keys = choices("key", useAll("keys.list", {}, slowly).data);
   const targets = [
     ...choices("source", useSources().all),
     ...choices("destination", useDestinations().all),
     ...choices("trigger", useAll("triggers.list", {}, slowly).data),
-    ...choices("channel", useAll("channels.list", {}, slowly).data),
+    ...choices("channel", useAll("channels.list", {}, ofWorkspace).data),
+    ...choices(
+      "member",
+      members.map(({ id, email, group }) => ({ id, name: email ?? group ?? "" })),
+    ),
     ...keys,
   ];
-  const actors = [...["admin", "operator", "handshake"].map((kind) => ({ value: kind, label: kind })), ...keys];
+  const actors = [
+    ...["admin", "operator", "handshake"].map((kind) => ({ value: kind, label: kind })),
+    ...people,
+    ...keys,
+  ];
   /** The URL may name something that is in no list, such as a revoked key. Add it as a choice. */
   const withChosen = (name: string, known: typeof keys): typeof keys => {
     const value = filters.get(name);

@@ -5,7 +5,7 @@ import { choicesOf, useSources } from "../api/directory.ts";
 import { change, POLL_MS, useAll } from "../api/queries.ts";
 import type { Trigger } from "../api/types.ts";
 import { FilterFields, FilterSummary, readFilter } from "../destinations/filter-fields.tsx";
-import { useCaller } from "../sign-in/caller.tsx";
+import { isMadeBy, useCaller, useCan } from "../sign-in/caller.tsx";
 import { CopyIcon } from "../ui/copy.tsx";
 import { Count } from "../ui/count.tsx";
 import { openDialog } from "../ui/dialog.tsx";
@@ -23,7 +23,11 @@ const STARTS = [
 
 export function Triggers(): ReactNode {
   const sources = useSources();
-  const canManage = useCaller().scopes.some((scope) => scope === "write" || scope === "consume");
+  const caller = useCaller();
+  const [canManage, canWrite] = [useCan("consume"), useCan("write")];
+  // Only the server knows who made a trigger that has no createdBy.
+  const mayDelete = ({ createdBy }: Trigger): boolean =>
+    canWrite || (canManage && (!createdBy || isMadeBy(caller, createdBy)));
   const columns: Column<Trigger>[] = [
     { title: "Name", share: 25, cell: ({ name }) => <span className="strong">{name}</span> },
     {
@@ -40,7 +44,7 @@ export function Triggers(): ReactNode {
       untitled: true,
       end: true,
       cell: (trigger) =>
-        canManage && (
+        mayDelete(trigger) && (
           <Button size="compact-xs" fz="xs" onClick={() => remove(trigger)}>
             Delete
           </Button>

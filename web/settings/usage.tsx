@@ -14,12 +14,12 @@ export function Usage(): ReactNode {
 }
 
 function Month({ usage }: { usage: Output<"usage.get"> }): ReactNode {
-  const { workspace } = useCaller();
+  const { workspace, sources } = useCaller();
   const { monthlyEventCap: cap, activeDestinationsPerSource: slots, retentionDays } = usage.limits;
   const { undeliveredRetentionDays: undeliveredDays, maxFailedBytes, maxUntrustedBytes } = usage.limits;
   const month = new Date(usage.periodStart).toLocaleString(undefined, { month: "long", timeZone: "UTC" });
   const mostUsed = Math.max(0, ...usage.sources.map(({ activeDestinations }) => activeDestinations));
-  const capUse = cap !== null && (
+  const capUse = cap !== null && sources === null && (
     <Stack gap={4} maw={360}>
       {count(usage.acceptedEvents)} of {count(cap)} used
       <Progress
@@ -35,6 +35,9 @@ function Month({ usage }: { usage: Output<"usage.get"> }): ReactNode {
       {usage.capReached && (
         <Notice tone="bad">The monthly cap is reached, so senders get 429 until it is raised or the month ends.</Notice>
       )}
+      {sources && (
+        <Notice tone="info">These counts cover your sources, and the destinations that only they use.</Notice>
+      )}
       <div className="card figures">
         <Figure label={`Accepted in ${month} (UTC)`} value={count(usage.acceptedEvents)} />
         <Figure label="Duplicates" value={count(usage.duplicateEvents)} />
@@ -49,7 +52,7 @@ function Month({ usage }: { usage: Output<"usage.get"> }): ReactNode {
       >
         <Facts
           of={{
-            "Events a month": capUse || "No cap",
+            "Events a month": capUse || (cap === null ? "No cap" : `${count(cap)}, for all sources together`),
             "Destinations for each source":
               slots === null ? "No limit" : `${count(slots)}, and the fullest source has ${count(mostUsed)}`,
             "Events are kept for": plural(retentionDays, "day"),

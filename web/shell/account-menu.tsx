@@ -17,8 +17,12 @@ const tick = (isChosen: boolean): ReactNode => isChosen && <IconCheck size={14} 
 
 export function AccountMenu(): ReactNode {
   const caller = useCaller();
-  const canWrite = useCan("write");
-  const workspaces = useAll("workspaces.list", {}, { enabled: useCan("admin"), pollMs: 0 }).data ?? [];
+  const isReadOnly = caller.scopes.every((scope) => scope === "read");
+  const who = caller.role
+    ? `${caller.name} (${caller.role})`
+    : `${isReadOnly ? "Read-only key" : "Key"}: ${caller.name}`;
+  const all = useAll("workspaces.list", {}, { enabled: useCan("admin"), pollMs: 0 }).data ?? [];
+  const workspaces = caller.memberOf ?? all.toReversed();
   const { colorScheme, setColorScheme } = useMantineColorScheme();
   return (
     <Menu position="top-start" width="target" shadow="md" withInitialFocusPlaceholder={false}>
@@ -29,17 +33,18 @@ export function AccountMenu(): ReactNode {
               {caller.workspace.name}
             </Text>
             <Text truncate size="xs" c="dimmed">
-              {canWrite ? `Key: ${caller.name}` : `Read-only key: ${caller.name}`}
+              {who}
             </Text>
           </div>
           <IconSelector size={16} aria-hidden />
         </UnstyledButton>
       </Menu.Target>
       <Menu.Dropdown mah="70dvh" style={{ overflowY: "auto" }}>
+        {caller.role && <Menu.Label style={{ overflowWrap: "anywhere" }}>{who}</Menu.Label>}
         {workspaces.length > 1 && (
           <>
             <Menu.Label>Workspace</Menu.Label>
-            {workspaces.toReversed().map(({ id, name }) => (
+            {workspaces.map(({ id, name }) => (
               <Menu.Item
                 key={id}
                 onClick={() => id !== caller.workspace.id && workspace.enter(id)}

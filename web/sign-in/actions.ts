@@ -3,7 +3,7 @@ import { request } from "../api/request.ts";
 import { lastWorkspace, proof, signOutReason } from "../api/stored.ts";
 
 export async function signIn(
-  credential: { key: string } | { token: string },
+  credential: { key: string } | { token: string } | { flow: string; callback: string },
   inWorkspace: string | null = null,
 ): Promise<void> {
   const answer = (await request("POST /sign-in", credential)) as { proof: string };

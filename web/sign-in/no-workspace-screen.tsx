@@ -15,7 +15,7 @@ export function NoWorkspaceScreen(): ReactNode {
       <title>No such workspace · Hookhold</title>
       <Brand />
       <Empty title="This address is for another workspace" actions={leave}>
-        The workspace does not exist here, or the key that you signed in with belongs to a different one.
+        The workspace does not exist here, or your key or membership is for a different one.
       </Empty>
     </main>
   );

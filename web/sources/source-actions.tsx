@@ -2,6 +2,7 @@ import { Button, Menu } from "@mantine/core";
 import type { ReactNode } from "react";
 import { change } from "../api/queries.ts";
 import type { Source } from "../api/types.ts";
+import { Writers } from "../sign-in/caller.tsx";
 import { Action, MoreMenu } from "../ui/action.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { GraceField } from "../ui/fields.tsx";
@@ -13,34 +14,40 @@ export function SourceActions({ source }: { source: Source }): ReactNode {
   const { id, name } = source;
   if (source.archivedAt) {
     return (
-      <Action variant="filled" run={() => change("sources.restore", { id })} done="Restored.">
-        Restore
-      </Action>
+      <Writers>
+        <Action variant="filled" run={() => change("sources.restore", { id })} done="Restored.">
+          Restore
+        </Action>
+      </Writers>
     );
   }
   return (
     <>
-      <Button onClick={() => openDialog({ title: "Send a test event", body: <SendTestForm source={source} /> })}>
-        Send a test
-      </Button>
-      <Button
-        onClick={() =>
-          openDialog({ title: `Settings of ${name}`, size: 540, body: <SourceSettingsForm source={source} /> })
-        }
-      >
-        Settings
-      </Button>
+      <Writers>
+        <Button onClick={() => openDialog({ title: "Send a test event", body: <SendTestForm source={source} /> })}>
+          Send a test
+        </Button>
+        <Button
+          onClick={() =>
+            openDialog({ title: `Settings of ${name}`, size: 540, body: <SourceSettingsForm source={source} /> })
+          }
+        >
+          Settings
+        </Button>
+      </Writers>
       {source.paused ? (
         <Action run={() => change("sources.update", { id, paused: false })}>Resume</Action>
       ) : (
         <Button onClick={() => pause(source)}>Pause</Button>
       )}
-      <MoreMenu>
-        <Menu.Item onClick={() => rotate(source)}>Rotate the ingest URL</Menu.Item>
-        <Menu.Item c="var(--bad)" onClick={() => archive(source)}>
-          Archive
-        </Menu.Item>
-      </MoreMenu>
+      <Writers>
+        <MoreMenu>
+          <Menu.Item onClick={() => rotate(source)}>Rotate the ingest URL</Menu.Item>
+          <Menu.Item c="var(--bad)" onClick={() => archive(source)}>
+            Archive
+          </Menu.Item>
+        </MoreMenu>
+      </Writers>
     </>
   );
 }

@@ -7,7 +7,7 @@ import { AddDestinationButton } from "../destinations/add-destination.tsx";
 import { DestinationTable } from "../destinations/destination-table.tsx";
 import { EventTable } from "../events/event-table.tsx";
 import { RecentJobs } from "../jobs/recent-jobs.tsx";
-import { Writers } from "../sign-in/caller.tsx";
+import { Operators } from "../sign-in/caller.tsx";
 import { type Counted, eventCount } from "../ui/count-links.ts";
 import { ago, bytes, clockTime, duration } from "../ui/format.ts";
 import { Notice } from "../ui/notice.tsx";
@@ -35,9 +35,9 @@ function SourcePage({ source }: { source: Source }): ReactNode {
       parent={{ to: "/sources", label: "Sources" }}
       badges={<SourcePills source={source} />}
       actions={
-        <Writers>
+        <Operators>
           <SourceActions source={source} />
-        </Writers>
+        </Operators>
       }
     >
       {archivedAt && <Notice tone="plain">This source is archived, so its ingest URL answers 404.</Notice>}

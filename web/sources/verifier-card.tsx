@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useProvider } from "../api/directory.ts";
 import { change } from "../api/queries.ts";
 import type { Source } from "../api/types.ts";
-import { Writers } from "../sign-in/caller.tsx";
+import { Operators, Writers } from "../sign-in/caller.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { SecretField } from "../ui/fields.tsx";
 import { confirm, DialogForm } from "../ui/form.tsx";
@@ -33,13 +33,15 @@ export function VerifierCard({ source }: { source: Source }): ReactNode {
   }
   const { provider: slug, secretIds, ...settings } = source.verifier;
   const actions = (
-    <Writers>
+    <Operators>
       <ReverifyButton source={source} />
-      <EditVerifierButton source={source}>Edit</EditVerifierButton>
-      <Button aria-label="Remove the verifier" onClick={() => removeVerifier(source)}>
-        Remove
-      </Button>
-    </Writers>
+      <Writers>
+        <EditVerifierButton source={source}>Edit</EditVerifierButton>
+        <Button aria-label="Remove the verifier" onClick={() => removeVerifier(source)}>
+          Remove
+        </Button>
+      </Writers>
+    </Operators>
   );
   const shownSettings = Object.entries(settings).map(([name, value]) => [
     name,

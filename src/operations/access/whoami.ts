@@ -23,7 +23,10 @@ export const whoami = operation({
     sources: sourcesOutput,
     expiresAt: timeOutput.nullable().describe("When the key in use expires."),
     role: z.enum(ROLES).nullable().describe("Only a member has one."),
-    memberOf: z.array(z.string()).nullable().describe("For a member: the workspaces that they can work in, by name."),
+    memberOf: z
+      .array(z.object({ id: z.string(), name: z.string() }))
+      .nullable()
+      .describe("For a member: the workspaces that they can work in."),
     workspace: workspaceSchema,
   }),
   async run({ caller, catalog }) {
@@ -36,7 +39,7 @@ export const whoami = operation({
       sources: caller.sources && [...caller.sources],
       expiresAt: rfc3339(keyOf(caller.principal)?.expiresAt ?? null),
       role: caller.role ?? null,
-      memberOf: person ? workspacesOf(catalog, person).map((workspace) => workspace.name) : null,
+      memberOf: person ? workspacesOf(catalog, person).map(({ id, name }) => ({ id, name })) : null,
       workspace: presentWorkspace(caller.workspace),
     };
   },

@@ -3,6 +3,7 @@ import { routeFilterSchema } from "../../filters/filter.ts";
 import { hasPermission } from "../../identity/permissions.ts";
 import { endJob } from "../../jobs/end.ts";
 import { actionInputs, actionOf } from "../../jobs/registry.ts";
+import { OPERABLE_ACTIONS } from "../../model/access.ts";
 import { DELIVERY_STATUSES } from "../../model/delivery.ts";
 import type { DestinationId, SourceId } from "../../model/ids.ts";
 import { JOB_ACTIONS, type Job, type JobSelection } from "../../model/job.ts";
@@ -29,11 +30,6 @@ function refuseInapplicableFields(action: Job["action"], given: Record<string, u
     );
 }
 
-/** An erasure and a release need the write scope. */
-function isOperable(action: unknown): boolean {
-  return action === "replay" || action === "cancel" || action === "backfill" || action === "reverify";
-}
-
 /** A caller who is limited to some sources starts each job for one of them, and may leave it out if only one fits. */
 function impliedSourceId(context: Context, destinationId: DestinationId | undefined): SourceId | undefined {
   const { sources } = context.caller;
@@ -58,7 +54,11 @@ export const jobs = {
     method: "POST",
     path: "/jobs",
     scopes: ["write"],
-    alsoWith: { scope: "operate", to: "replay, cancel or backfill", when: ({ action }) => isOperable(action) },
+    alsoWith: {
+      scope: "operate",
+      to: "replay, cancel or backfill",
+      when: ({ action }) => OPERABLE_ACTIONS.includes(action),
+    },
     bySource: true,
     creates: true,
     input: z.strictObject({
@@ -130,7 +130,7 @@ export const jobs = {
     output: jobSchema,
     async run(context, input) {
       const job = await findJob(context, input.id);
-      if (!isOperable(job.action) && !hasPermission(context.caller, "write"))
+      if (!OPERABLE_ACTIONS.includes(job.action) && !hasPermission(context.caller, "write"))
         throw forbidden(context.caller, ["write"]);
       await endJob(context, job, { status: "stopped", error: null }, context.auditEntry?.());
       return presentJob(await findJob(context, job.id));

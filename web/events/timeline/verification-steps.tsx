@@ -3,7 +3,7 @@ import { IconHourglass, IconShieldCheck, IconShieldOff, IconShieldX } from "@tab
 import type { ReactNode } from "react";
 import { useProvider, useSources } from "../../api/directory.ts";
 import type { EventDetail } from "../../api/types.ts";
-import { Writers } from "../../sign-in/caller.tsx";
+import { Operators, Writers } from "../../sign-in/caller.tsx";
 import { EditVerifierButton, ReverifyButton } from "../../sources/verifier-actions.tsx";
 import { Ahead } from "../../ui/time.tsx";
 import { Note, Step } from "./step.tsx";
@@ -34,14 +34,16 @@ export function VerificationSteps({ event }: { event: EventDetail }): ReactNode 
                 </Note>
               )}
               {source && (source.verifier || failure.reason === "quarantined") && !event.erasedAt && (
-                <Writers>
+                <Operators>
                   <Group gap="xs" mt={4}>
                     {failure.reason !== "quarantined" && (
-                      <EditVerifierButton source={source}>Fix the verifier</EditVerifierButton>
+                      <Writers>
+                        <EditVerifierButton source={source}>Fix the verifier</EditVerifierButton>
+                      </Writers>
                     )}
                     <ReverifyButton source={source} />
                   </Group>
-                </Writers>
+                </Operators>
               )}
             </>
           )}

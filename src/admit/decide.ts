@@ -77,7 +77,7 @@ function runExamination(
   { bodies, credentials, publicUrl }: AdmitDeps,
   source: Source,
   { rules }: Routing,
-  { request, receivedAt, checked, earlierFailures }: Candidate,
+  { seq, request, receivedAt, checked, earlierFailures }: Candidate,
   input: BodyInput,
 ): Findings | Promise<Findings> {
   const originals = credentials.originalsOf(request);
@@ -99,6 +99,7 @@ function runExamination(
     handshake: earlierFailures ? undefined : request.handshake === HANDSHAKE_CODES.provider,
     challenge: challengeOf(request),
     rules,
+    seq,
   });
 }
 

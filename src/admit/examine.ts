@@ -25,6 +25,7 @@ export interface Examination extends Check {
   /** The challenge that capture answered, if any. */
   challenge: Challenge | undefined;
   rules: RouteRule[];
+  seq: number;
 }
 
 export interface Findings {
@@ -77,7 +78,7 @@ function passed(
   masked: RequestView,
   original: RequestView,
 ): Findings {
-  const { verifier, rules } = examination;
+  const { verifier, rules, seq } = examination;
   const eventType = toLabel(eventTypeOf(verifier, masked));
   const handshake = examination.handshake ?? isHandshakeNow(examination, masked, original);
   // When the source has a verifier, only a handshake that its provider never signs can be `unattempted`.
@@ -91,7 +92,7 @@ function passed(
     eventType,
     dedupKey: dedupKeyOf(examination, original),
     bodyHash: hasNonce ? bodyHashOf(original) : undefined,
-    routes: applyRules(masked, { eventType, verificationState: verdict.state }, rules),
+    routes: applyRules(masked, { eventType, verificationState: verdict.state, seq }, rules),
   };
 }
 

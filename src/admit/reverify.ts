@@ -46,13 +46,14 @@ export async function commitAgain(deps: AdmitDeps, decided: Decided): Promise<Br
   for (let from = 0; from < decided.decisions.length; from += batchSize) {
     const decisions = decided.decisions.slice(from, from + batchSize);
     const candidates = decided.candidates.slice(from, from + batchSize);
-    const { passed, duplicates, deliveries } = await commitDecided(
-      deps,
-      { ...decided, decisions, candidates },
-      "failed",
-    );
+    const {
+      passed,
+      duplicates,
+      deliveries,
+      skipped = [],
+    } = await commitDecided(deps, { ...decided, decisions, candidates }, "failed");
     for (const id of distinct(deliveries.map(({ destinationId }) => destinationId))) deps.signals.emit("queued", id);
-    const delivered = distinct(deliveries.map(({ eventId }) => eventId)).length;
+    const delivered = distinct([...deliveries.map(({ eventId }) => eventId), ...skipped]).length;
     breakdown.delivered += delivered;
     breakdown.duplicate += duplicates;
     breakdown.unrouted += passed - delivered - duplicates;

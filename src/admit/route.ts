@@ -2,6 +2,7 @@ import { type RouteResult, type RouteRule, weightOfRules } from "../bodies/route
 import type { Decision } from "../model/admission.ts";
 import type { SkippedRoute } from "../model/event.ts";
 import { type DeliveryId, type DestinationId, newId, type RouteId, type SourceId } from "../model/ids.ts";
+import { timingRuleOf } from "../model/timing/rule.ts";
 import type { Catalog } from "../settings/catalog.ts";
 
 /** A source's routes under one version of the settings. `routes` and `rules` correspond by index. */
@@ -17,11 +18,13 @@ const NO_RULE: RouteRule = { filter: null, orderingKey: null };
 export function routingOf(catalog: Catalog, sourceId: SourceId): Routing {
   const routes: Routing["routes"] = [];
   const rules: RouteRule[] = [];
-  for (const { id: routeId, destinationId, filter } of catalog.routesFrom(sourceId)) {
-    const { archivedAt, enabled, orderingKey } = catalog.require("destination", destinationId);
+  for (const route of catalog.routesFrom(sourceId)) {
+    const { id: routeId, destinationId, filter } = route;
+    const destination = catalog.require("destination", destinationId);
+    const { archivedAt, enabled, orderingKey } = destination;
     if (archivedAt !== null) continue;
     routes.push({ routeId, destinationId, enabled });
-    rules.push(enabled ? { filter, orderingKey } : NO_RULE);
+    rules.push(enabled ? { filter, orderingKey, timing: timingRuleOf(route, destination) } : NO_RULE);
   }
   return { routes, rules, weight: weightOfRules(rules) };
 }
@@ -39,7 +42,14 @@ export function fanOut(
     if (!enabled)
       skipped.push({ routeId, destinationId, outcome: "disabled", reason: "The destination was disabled." });
     else if ("miss" in result) skipped.push({ routeId, destinationId, outcome: "filtered", reason: result.miss });
-    else deliveries.push({ id: newId<DeliveryId>(now), destinationId, routeId, orderKey: result.orderKey });
+    else
+      deliveries.push({
+        id: newId<DeliveryId>(now),
+        destinationId,
+        routeId,
+        orderKey: result.orderKey,
+        plan: result.plan,
+      });
   }
   return { deliveries, skippedRoutes: skipped.length > 0 ? skipped : undefined };
 }

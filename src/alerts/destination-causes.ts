@@ -15,6 +15,8 @@ export interface DestinationFacts
   retentionDays: number;
   oldestDeadId: DeliveryId | null;
   oldestBlockedId: DeliveryId | null;
+  /** Undefined if every open delivery is still held by its route's delay or debounce. */
+  longestWait?: { id: DeliveryId; since: number };
   /** A `dead` or `blocked` delivery that holds up a FIFO line. */
   stuckHead?: Pick<Delivery, "id" | "status" | "lastError">;
 }
@@ -108,15 +110,15 @@ function down(to: Destination, facts: DestinationFacts, isOpen: IsOpen, ageMs: A
 }
 
 function backlog(to: Destination, facts: DestinationFacts, isOpen: IsOpen, ageMs: AgeMs): Cause | undefined {
-  if (!facts.oldestOpenId) return undefined;
+  if (!facts.longestWait) return undefined;
   const { id, name, paused } = to;
-  const since = timeOfId(facts.oldestOpenId);
+  const { id: deliveryId, since } = facts.longestWait;
   const ageToOpen = paused ? PAUSED_BACKLOG_AGE_MS : BACKLOG_AGE_MS;
   if (ageMs(since) < (isOpen("backlog_old") ? BACKLOG_AGE_MS / 2 : ageToOpen)) return undefined;
 
   const waiting = counted(facts.queued + facts.retrying, "delivery", "deliveries");
   const message = `The destination "${name}" has ${waiting} waiting, the oldest since ${rfc3339(since)}.`;
-  const cause = { kind: "backlog_old", holdMs: BACKLOG_HOLD_MS, deliveryId: facts.oldestOpenId, message } as const;
+  const cause = { kind: "backlog_old", holdMs: BACKLOG_HOLD_MS, deliveryId, message } as const;
   if (paused) {
     const resume = { label: "Resume the destination", operation: "destinations.update", input: { id, paused: false } };
     return { ...cause, advice: "It is paused.", fixes: [resume] };

@@ -87,7 +87,7 @@ async function surveySources(
 }
 
 async function surveyDestinations(
-  { catalog, store }: AlertDeps,
+  { catalog, store, clock }: AlertDeps,
   isOpen: IsOpenAbout,
   ageMs: AgeMs,
 ): Promise<Finding[]> {
@@ -104,7 +104,9 @@ async function surveyDestinations(
       const { retentionDays } = catalog.require("workspace", destination.workspaceId).limits;
       // The head may have been settled since the counts were read. They would then show a dead delivery that is gone.
       const counts = mayBeStuck && !stuckHead ? (await store.stats.destinations([id])).get(id) : undefined;
-      const facts = { ...state, ...counts, ...oldest, stuckHead, retentionDays };
+      const { oldestOpenId } = counts ?? state;
+      const longestWait = oldestOpenId ? await store.deliveries.longestWait(oldestOpenId, clock.now()) : undefined;
+      const facts = { ...state, ...counts, ...oldest, stuckHead, longestWait, retentionDays };
       findings.push(...about("destination", destination, destinationCauses(destination, facts, isOpen(id), ageMs)));
     }
   }

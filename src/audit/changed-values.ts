@@ -27,6 +27,8 @@ const OPEN_FIELDS = new Set([
   "destinationId",
   "filter",
   "redact",
+  "debounce",
+  "skipStale",
   "startAt",
   "scopes",
   "sources",

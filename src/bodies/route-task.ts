@@ -1,6 +1,7 @@
 import { type FilteredEvent, filterMiss, filterWeight } from "../filters/filter.ts";
 import { orderKeyOf } from "../filters/order-key.ts";
 import type { RouteFilter } from "../filters/stored-filter.ts";
+import { pathsOf, planTiming, type TimedEvent, type TimingPlan, type TimingRule } from "../model/timing/rule.ts";
 import type { RequestView } from "../requests/request.ts";
 import { bodyTask } from "./task.ts";
 
@@ -8,27 +9,38 @@ import { bodyTask } from "./task.ts";
 export interface RouteRule {
   filter: RouteFilter | null;
   orderingKey: string | null;
+  timing?: TimingRule;
 }
 
-/** For a match, the key of the FIFO line that the event joins. Otherwise the filter condition that failed. */
-export type RouteResult = { orderKey: string } | { miss: string };
+export interface RouteMatch {
+  /** The key of the FIFO line that the event joins. */
+  orderKey: string;
+  plan?: TimingPlan;
+}
 
-export function applyRules(request: RequestView, event: FilteredEvent, rules: RouteRule[]): RouteResult[] {
-  return rules.map(({ filter, orderingKey }) => {
+/** A `miss` names the filter condition that failed. */
+export type RouteResult = RouteMatch | { miss: string };
+
+type RoutedEvent = FilteredEvent & TimedEvent;
+
+export function applyRules(request: RequestView, event: RoutedEvent, rules: RouteRule[]): RouteResult[] {
+  return rules.map(({ filter, orderingKey, timing }) => {
     const miss = filterMiss(filter, event, request);
-    return miss === undefined ? { orderKey: orderKeyOf(orderingKey, request) } : { miss };
+    if (miss !== undefined) return { miss };
+    return { orderKey: orderKeyOf(orderingKey, request), plan: planTiming(timing, request, event) };
   });
 }
 
-/** The `weight` of a task that applies these rules. An ordering key costs as much as a condition on its path. */
+/** The `weight` of a task that applies these rules. Each path of an ordering key or a timing rule costs as much as a condition. */
 export function weightOfRules(rules: RouteRule[]): number {
   let weight = 1;
-  for (const { filter, orderingKey } of rules) {
+  for (const { filter, orderingKey, timing } of rules) {
     weight += filterWeight(filter) + (orderingKey === null ? 0 : filterWeight({ match: { [orderingKey]: null } }));
+    if (timing) for (const path of pathsOf(timing)) weight += filterWeight({ match: { [path]: null } });
   }
   return weight;
 }
 
-export const routeTask = bodyTask("route", (request, { event, rules }: { event: FilteredEvent; rules: RouteRule[] }) =>
+export const routeTask = bodyTask("route", (request, { event, rules }: { event: RoutedEvent; rules: RouteRule[] }) =>
   applyRules(request, event, rules),
 );

@@ -36,7 +36,8 @@ export async function routeStored(
   rules: RouteRule[],
   tryKey?: string,
 ): Promise<RouteResult[]> {
-  const isTrivial = ({ filter, orderingKey }: RouteRule): boolean => filter === null && orderingKey === null;
+  const isTrivial = ({ filter, orderingKey, timing }: RouteRule): boolean =>
+    filter === null && orderingKey === null && !timing;
   if (!request || rules.every(isTrivial)) {
     return rules.map((rule) => (isTrivial(rule) ? { orderKey: "" } : { miss: "the event has been erased" }));
   }

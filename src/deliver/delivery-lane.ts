@@ -16,6 +16,7 @@ import { nextRecordingTick } from "./recording-tick.ts";
 import { Recovery } from "./recovery.ts";
 import { RetryClockCheck } from "./retry-clock-check.ts";
 import { type Batch, type LaneSettings, Scheduler } from "./scheduler/scheduler.ts";
+import { TimingGate } from "./timing-gate.ts";
 
 const SKIPPED = { status: "skipped" } as const;
 
@@ -43,6 +44,7 @@ export class DeliveryLane implements Lane {
   readonly #reorderer: BackgroundLoop;
   readonly #recovery: Recovery;
   readonly #retryClockCheck: RetryClockCheck;
+  readonly #gate: TimingGate;
   readonly #alarm: Alarm;
   readonly #abort = new AbortController();
   /** The offers whose deliveries are still buffered, oldest first. */
@@ -68,6 +70,7 @@ export class DeliveryLane implements Lane {
     });
     this.#recovery = new Recovery({ store, clock: deps.clock, log: deps.log }, id, lease.fence, () => this.onNewWork());
     this.#retryClockCheck = new RetryClockCheck(deps.clock, () => deps.signals.emitHere("misscheduled", id));
+    this.#gate = new TimingGate({ store, catalog: deps.catalog, clock: deps.clock }, id, lease.fence);
     this.#alarm = new Alarm(deps.clock, this.#step);
   }
 
@@ -202,17 +205,20 @@ export class DeliveryLane implements Lane {
 
   async #run(batch: Batch): Promise<void> {
     const scheduler = this.#scheduler;
-    const { destination, deliveries } = batch;
+    const { destination } = batch;
+    let { deliveries } = batch;
     const control = {
       signal: this.#abort.signal,
-      maySend: () => scheduler.maySend(batch) && this.#lease.isValid(),
+      maySend: () => scheduler.maySend(batch) && this.#lease.isValid() && !deliveries.some(this.#gate.isExpired),
       readEvents: this.#readEvents,
     };
     const first = deliveries[0] as DueDelivery;
     const isReady = first.request !== undefined || (await this.#loadRequest(batch, first));
-    const results = isReady
-      ? await this.#retryUntilStopped(() => runAttempts(this.#deps, destination, deliveries, control))
-      : undefined;
+    if (isReady && deliveries.some(this.#gate.mustCheck)) deliveries = await this.#passGate(batch);
+    const results =
+      isReady && deliveries.length > 0
+        ? await this.#retryUntilStopped(() => runAttempts(this.#deps, destination, deliveries, control))
+        : undefined;
 
     this.#tellTime();
     let hasAttempts = false;
@@ -232,6 +238,22 @@ export class DeliveryLane implements Lane {
     this.#stepSoon();
   }
 
+  /** Returns the deliveries that the timing rules let through, and finishes with the others. */
+  async #passGate(batch: Batch): Promise<DueDelivery[]> {
+    const passages = await Promise.all(
+      batch.deliveries.map((due) => this.#retryUntilStopped(() => this.#gate.check(due))),
+    );
+    return batch.deliveries.filter((due, at) => {
+      const passage = passages[at];
+      if (passage === "send") return true;
+      due.request = undefined;
+      if (passage === undefined) this.#scheduler.attemptWithdrawn(due);
+      else if (passage === "gone") this.#scheduler.recorded(batch, due, undefined);
+      else void this.#skip(batch, due, passage);
+      return false;
+    });
+  }
+
   async #loadRequest(batch: Batch, due: DueDelivery): Promise<boolean> {
     const { eventId } = due.delivery;
     const requests = await this.#retryUntilStopped(() => this.#store.events.requests([eventId]));
@@ -244,7 +266,8 @@ export class DeliveryLane implements Lane {
 
   async #record(batch: Batch, due: DueDelivery, result: Attempted): Promise<void> {
     const scheduler = this.#scheduler;
-    const { destinationId, attempt, next, responseBody, outcome } = result;
+    const { destinationId, attempt, responseBody, outcome } = result;
+    const next = this.#gate.limit(due, result.next);
     const change = scheduler.attemptEnded(batch, due, outcome, attempt.durationMs);
     if (change === "down") this.#deps.log.warn({ destinationId }, "A destination is down");
     if (change === "recovered") this.#deps.log.info({ destinationId }, "A destination has recovered");

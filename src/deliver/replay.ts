@@ -1,3 +1,4 @@
+import type { RouteMatch } from "../bodies/route-task.ts";
 import type { Signals } from "../coordination/signals.ts";
 import { requiresAuthentication } from "../filters/filter.ts";
 import type { Delivery } from "../model/delivery.ts";
@@ -49,7 +50,7 @@ export function deliveryToReplay(
   event: StoredEvent,
   destination: Destination,
   route: Route,
-  orderKey: string,
+  { orderKey, plan }: RouteMatch,
   now: number,
 ): DeliveryToReplay {
   return {
@@ -61,6 +62,7 @@ export function deliveryToReplay(
     routeId: route.id,
     orderKey,
     orderingKey: destination.orderingKey,
+    plan,
   };
 }
 

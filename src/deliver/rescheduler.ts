@@ -1,6 +1,6 @@
 import { type Lane, Lanes, type Ownership } from "../coordination/ownership.ts";
 import type { Signals } from "../coordination/signals.ts";
-import type { WaitingRetry } from "../model/delivery.ts";
+import type { WaitingDelivery } from "../model/delivery.ts";
 import type { DestinationId } from "../model/ids.ts";
 import { BackgroundLoop, type Next } from "../runtime/background-loop.ts";
 import { type Clock, MIN_CLOCK_STEP_MS } from "../runtime/clock.ts";
@@ -9,7 +9,7 @@ import type { Log } from "../runtime/log.ts";
 import { SECOND_MS } from "../runtime/time.ts";
 import type { Store } from "../store/store.ts";
 
-const RETRIES_AT_ONCE = 500;
+const DELIVERIES_AT_ONCE = 500;
 
 interface ReschedulerDeps {
   store: Pick<Store, "queue" | "schedules">;
@@ -19,8 +19,8 @@ interface ReschedulerDeps {
 }
 
 /**
- * Retries are stored as wall times, so setting the clock back would make them all late. The Rescheduler moves them
- * earlier by the size of that clock step. It also checks each destination when this node takes it over, because the
+ * Retries and delays are stored as wall times, so setting the clock back would make them late. The Rescheduler moves
+ * them earlier by the size of that clock step. It also checks each destination when this node takes it over, because the
  * clock may have been set back while Hookhold was stopped, or may be behind the clock of the previous owner.
  */
 export class Rescheduler {
@@ -66,13 +66,14 @@ export class Rescheduler {
   }
 }
 
-/** Makes one pass over a destination's retries for each step of the clock. */
+/** Makes one pass over a destination's retries and delayed first attempts for each step of the clock. */
 class RescheduleLane implements Lane {
   readonly #deps: ReschedulerDeps;
   readonly #id: DestinationId;
   readonly #loop: BackgroundLoop;
   /** The passes still to make, of which the first is under way. Undefined stands for a step of unknown size. */
   readonly #passes: (StepBack | undefined)[] = [];
+  #status: "retrying" | "queued" = "retrying";
   #cursor = "";
 
   constructor(deps: ReschedulerDeps, id: DestinationId) {
@@ -95,32 +96,36 @@ class RescheduleLane implements Lane {
     const { store, clock, signals } = this.#deps;
     const [step] = this.#passes;
     const changedAfter = step ? 0 : clock.now() + MIN_CLOCK_STEP_MS;
-    const retries = await store.schedules.waitingRetries(
+    const waiting = await store.schedules.waitingDeliveries(
       this.#id,
+      this.#status,
       this.#cursor,
       clock.now(),
       changedAfter,
-      RETRIES_AT_ONCE,
+      DELIVERIES_AT_ONCE,
     );
     const now = clock.now();
-    const shifts = retries
-      .map((retry) => ({ ...retry, byMs: shiftOf(retry, step, now) }))
+    const shifts = waiting
+      .map((delivery) => ({ ...delivery, byMs: shiftOf(delivery, step, now) }))
       .filter(({ byMs }) => byMs > 0);
     if (shifts.length > 0) {
-      await store.schedules.shiftRetries(this.#id, shifts, now);
+      await store.schedules.shiftWaits(this.#id, shifts, now);
       signals.emitHere("repaired", this.#id);
     }
-    this.#cursor = retries[RETRIES_AT_ONCE - 1]?.id ?? "";
-    if (this.#cursor === "") this.#passes.shift();
+    this.#cursor = waiting[DELIVERIES_AT_ONCE - 1]?.id ?? "";
+    if (this.#cursor !== "") return "again";
+    const hasDelayed = this.#status === "retrying" && (await store.schedules.mayHaveDelayed(this.#id, now));
+    this.#status = hasDelayed ? "queued" : "retrying";
+    if (!hasDelayed) this.#passes.shift();
     return "again";
   }
 }
 
 /**
- * How much earlier to move a retry, in milliseconds. If the size of the step is unknown, a retry whose last change
+ * How much earlier to move a delivery, in milliseconds. If the size of the step is unknown, one whose last change
  * appears to lie in the future starts its wait again from now.
  */
-function shiftOf({ updatedAt }: WaitingRetry, step: StepBack | undefined, now: number): number {
+function shiftOf({ updatedAt }: WaitingDelivery, step: StepBack | undefined, now: number): number {
   if (!step) return updatedAt - now;
   // An attempt's recorded end is its start plus its duration, so it can lie slightly after `now`.
   const wasScheduledAfterStep = updatedAt >= step.notBefore && updatedAt <= now + MIN_CLOCK_STEP_MS / 10;

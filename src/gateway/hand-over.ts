@@ -17,7 +17,17 @@ export function handOver(
 ): Promise<unknown> {
   const requests = new Map(candidates.map(({ request }) => [request.id, request]));
   const offers = new Map<DestinationId, DueDelivery[]>();
-  for (const { id, eventId, destinationId, routeId, position, orderKey, notBefore, verificationState } of deliveries) {
+  for (const {
+    id,
+    eventId,
+    destinationId,
+    routeId,
+    position,
+    orderKey,
+    notBefore,
+    timing,
+    verificationState,
+  } of deliveries) {
     const request = requests.get(eventId);
     getOrCreate(offers, destinationId, () => []).push({
       delivery: {
@@ -36,6 +46,7 @@ export function handOver(
         attemptCount: 0,
         reference: null,
       },
+      timing: timing ? JSON.parse(timing) : undefined,
       verificationState,
       sizeBytes: request?.body.length ?? 0,
       request,

@@ -3,7 +3,7 @@ import type { JobStep } from "../model/job.ts";
 import { type CountedRow, seenOf } from "../model/job.ts";
 import { DAY_MS } from "../runtime/time.ts";
 import type { JobAction, JobRun } from "./action.ts";
-import { orderKeyIfPasses } from "./route-row.ts";
+import { matchRow } from "./route-row.ts";
 import { filterOf, nextEntries } from "./walk.ts";
 
 /** A compressed body can take a second to decode, whatever its size, and every other job waits for this batch. */
@@ -28,7 +28,7 @@ export async function runBatch(run: JobRun, action: JobAction): Promise<boolean>
     step.to = id;
     if (row || job.countedBy) step.processed++;
     if (!row) continue;
-    const passes = !filter || (await orderKeyIfPasses(run, row, filter, null)) !== undefined;
+    const passes = !filter || (await matchRow(run, row, { filter, orderingKey: null })) !== undefined;
     const item = passes ? await action.pick(run, row) : undefined;
     if (item !== undefined) {
       items.push(item);

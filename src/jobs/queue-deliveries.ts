@@ -6,8 +6,9 @@ import type { JobStep } from "../model/job.ts";
 import { seenOf } from "../model/job.ts";
 import type { DeliveryToReplay } from "../model/repair.ts";
 import type { Destination, Route } from "../model/settings.ts";
+import { timingRuleOf } from "../model/timing/rule.ts";
 import type { JobPlan, JobRefusal, JobRow, JobRun } from "./action.ts";
-import { orderKeyIfPasses } from "./route-row.ts";
+import { matchRow } from "./route-row.ts";
 
 export function refusalOfDestination({ catalog, selection }: JobPlan): JobRefusal | undefined {
   const { destinationId, sourceId } = selection;
@@ -24,7 +25,10 @@ export function selectedRoutes({ catalog, selection }: JobPlan): Route[] {
 }
 
 export function needsRequestToQueue(run: JobRun, row: JobRow): boolean {
-  return routeFilterOf(run, row) !== null || destinationOf(run, row).orderingKey !== null;
+  const destination = destinationOf(run, row);
+  const route = run.catalog.routeBetween(row.event.sourceId, destination.id);
+  const hasTiming = route !== undefined && timingRuleOf(route, destination) !== undefined;
+  return hasTiming || routeFilterOf(run, row) !== null || destination.orderingKey !== null;
 }
 
 export async function deliveryToQueue(run: JobRun, row: JobRow): Promise<DeliveryToReplay | undefined> {
@@ -32,9 +36,15 @@ export async function deliveryToQueue(run: JobRun, row: JobRow): Promise<Deliver
   const destination = destinationOf(run, row);
   if (replayRefusal(run.catalog, event, destination)) return undefined;
   const route = run.catalog.routeBetween(event.sourceId, destination.id) as Route;
-  const orderKey = await orderKeyIfPasses(run, row, routeFilterOf(run, row), destination.orderingKey);
-  if (orderKey === undefined) return undefined;
-  return { ...deliveryToReplay(event, destination, route, orderKey, run.clock.now()), seen: seenOf(delivery) };
+  const match = await matchRow(run, row, {
+    filter: routeFilterOf(run, row),
+    orderingKey: destination.orderingKey,
+    timing: timingRuleOf(route, destination),
+  });
+  if (!match) return undefined;
+  // A job takes a skipped delivery only if it names that status, so the rules must not skip it again.
+  const forced = delivery?.status === "skipped" || undefined;
+  return { ...deliveryToReplay(event, destination, route, match, run.clock.now()), seen: seenOf(delivery), forced };
 }
 
 export async function queueDeliveries(run: JobRun, targets: DeliveryToReplay[], step: JobStep): Promise<void> {

@@ -14,6 +14,7 @@ import type {
 } from "./event.ts";
 import type { DeliveryId, DestinationId, EventId, RouteId, SourceId, WorkspaceId } from "./ids.ts";
 import type { Source } from "./settings.ts";
+import type { TimingPlan } from "./timing/rule.ts";
 
 export interface Capture {
   workspaceId: WorkspaceId;
@@ -66,7 +67,7 @@ export interface Decision {
     destinationId: DestinationId;
     routeId: RouteId;
     orderKey: string;
-    notBefore?: number;
+    plan?: TimingPlan;
   }[];
   skippedRoutes?: SkippedRoute[];
   failures?: FailedCheck[];
@@ -101,13 +102,16 @@ export interface Admitted {
   failed: number;
   /** The events that an earlier event made a duplicate or a replay, against their decision. */
   overruled: Pick<StoredEvent, "id" | "outcome" | "verificationState">[];
+  /** Those that are queued. */
   deliveries: AdmittedDelivery[];
+  /** The event of each new delivery that a timing rule has skipped at once. */
+  skipped?: EventId[];
 }
 
 /** The other fields are the same for every new delivery, so they are not sent between threads. */
 type AdmittedDelivery = Pick<
   Delivery,
-  "id" | "eventId" | "destinationId" | "routeId" | "position" | "orderKey" | "notBefore"
+  "id" | "eventId" | "destinationId" | "routeId" | "position" | "orderKey" | "notBefore" | "timing"
 > &
   Pick<StoredEvent, "verificationState">;
 

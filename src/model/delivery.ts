@@ -94,6 +94,8 @@ export interface Delivery {
   skipReason?: SkipReason | null;
   /** The event that made this delivery `superseded` or `stale`. */
   supersededBy?: EventId | null;
+  /** A `DeliveryTiming` as JSON. Null unless its route or its provider limits when it is sent. */
+  timing?: string | null;
 }
 
 export interface Attempt {
@@ -129,5 +131,5 @@ export interface DeliveryFilter {
 
 export type NewDelivery = Pick<Delivery, "id" | "workspaceId" | "eventId" | "sourceId" | "destinationId">;
 
-/** The times of a `retrying` delivery, which may need correcting after a step of the clock. */
-export type WaitingRetry = Pick<Delivery, "id" | "scheduledAt" | "updatedAt">;
+/** A retry or a delayed first attempt, whose wait may need correcting after a step of the clock. */
+export type WaitingDelivery = Pick<Delivery, "id" | "updatedAt">;

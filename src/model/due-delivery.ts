@@ -3,6 +3,7 @@ import type { VerificationState } from "../requests/verdict.ts";
 import type { Delivery } from "./delivery.ts";
 import type { StoredRequest } from "./event.ts";
 import type { DeliveryId, DestinationId } from "./ids.ts";
+import type { DeliveryTiming } from "./timing/delivery-timing.ts";
 
 export const DUE_DELIVERY_FIELDS = [
   "id",
@@ -28,6 +29,7 @@ export type OutboundRequest = Pick<StoredRequest, (typeof OUTBOUND_REQUEST_FIELD
 /** Everything that an attempt is built from. */
 export interface DueDelivery {
   delivery: Pick<Delivery, (typeof DUE_DELIVERY_FIELDS)[number]>;
+  timing?: DeliveryTiming;
   verificationState: VerificationState;
   sizeBytes: number;
   /** Left out when the body is large. The lane then reads the request when the attempt starts. */

@@ -2,6 +2,7 @@ import type { RouteFilter } from "../filters/stored-filter.ts";
 import type { ApiKey, Member } from "./access.ts";
 import type { AuditActor } from "./audit.ts";
 import type { ChannelId, DestinationId, RouteId, SourceId, TriggerId, WorkspaceId } from "./ids.ts";
+import type { TimingSettings } from "./timing/rule.ts";
 import type { SourceHandshake, Verifier } from "./verifier.ts";
 
 export const DEFAULT_WORKSPACE_NAME = "default";
@@ -123,7 +124,7 @@ export function shapes({ redact, transform }: Shaping): boolean {
   return redact !== null || transform !== null;
 }
 
-export interface Route extends Shaping {
+export interface Route extends Shaping, TimingSettings {
   id: RouteId;
   workspaceId: WorkspaceId;
   sourceId: SourceId;

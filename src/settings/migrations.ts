@@ -27,7 +27,17 @@ export const MIGRATIONS: Record<SettingKind, Migration[]> = {
   ],
   source: [(source) => ({ ...source, handshake: null })],
   destination: [(destination) => ({ ...destination, type: "http" })],
-  route: [(route) => ({ ...route, redact: null, transform: null })],
+  route: [
+    (route) => ({
+      ...route,
+      redact: null,
+      transform: null,
+      delaySeconds: null,
+      debounce: null,
+      skipStale: null,
+      maxAgeSeconds: null,
+    }),
+  ],
   trigger: [(trigger) => ({ ...trigger, createdBy: null, ownerId: null })],
   key: [(key) => ({ ...key, sources: null, expiresAt: null, createdBy: null, person: null })],
   member: [],

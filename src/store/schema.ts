@@ -12,6 +12,7 @@ import type { Job } from "../model/job.ts";
 import type { Receipt } from "../model/receipt.ts";
 import type { Ordering, SettingKind } from "../model/settings.ts";
 import type { Metric, Span } from "../model/stats.ts";
+import type { Version } from "../model/timing/version.ts";
 
 export interface SettingRow {
   id: string;
@@ -151,6 +152,22 @@ export interface Gap {
   until: number | null;
 }
 
+/** The highest-ranked delivery among those that share a key of a route's `debounce` or `skipStale`. */
+export interface TimingKey {
+  /** The key's hash. A "?" follows it in the row for unauthenticated events. */
+  id: string;
+  deliveryId: DeliveryId;
+  eventId: EventId;
+  rank: Version;
+  /** The highest rank for which an attempt has started. */
+  startedRank: Version | null;
+  /** Under `debounce`: the first delivery of the burst, unless that is the holder itself. */
+  firstId: DeliveryId | null;
+  /** Under `debounce`: when the burst began, and when it ends unless another event follows. */
+  openedAt: number | null;
+  closesAt: number | null;
+}
+
 /** The body with which a destination answered attempt `number` of a delivery. */
 export interface CapturedResponse {
   deliveryId: DeliveryId;
@@ -203,6 +220,8 @@ export interface Schema {
   claims: KeyHolder;
   /** One row for each event and destination. The open rows are the delivery queue. */
   deliveries: Delivery;
+  /** One row for each key that a route's `debounce` or `skipStale` has seen. */
+  timingKeys: TimingKey;
   /** One row for each attempt at a delivery. */
   attempts: Attempt;
   /** Response bodies, for destinations that capture them. They expire after 72 hours. */
@@ -245,6 +264,7 @@ export const PRIMARY_KEYS: { [T in Table]: (keyof Schema[T] & string)[] } = {
   requests: ["id"],
   claims: ["id"],
   deliveries: ["id"],
+  timingKeys: ["id"],
   attempts: ["deliveryId", "number"],
   responses: ["deliveryId", "number"],
   jobs: ["id"],

@@ -1,7 +1,8 @@
 // A delivery's route, priority and not-before time.
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { format1RoutesLoop } from "../../src/deliver/format-1-routes.ts";
+import { NO_WAITS } from "../../src/model/timing/rule.ts";
 import { copyDataDir, execute, expectedOf, FORMAT_1, loadDump, serveFixture } from "../released/open.ts";
 import { eventIdsOf, type Scene, sendInOrder, startScene, times } from "../support/scene.ts";
 import { STORE } from "../support/settings.ts";
@@ -10,18 +11,15 @@ import { NOW, storeWithARoute } from "../support/store.ts";
 const rowOf = async ({ gateway }: Scene, eventId: string) =>
   (await gateway.services.store.deliveries.ofEvents([eventId as never]))[0];
 
-/** No setting delays a delivery yet, so the time is put into admit's decision on its way to the store. */
-async function sendDelayed({ gateway, source, api }: Scene, notBefore: number) {
-  const { intake } = gateway.services.store;
-  const { admit } = intake;
-  const spy = vi.spyOn(intake, "admit").mockImplementation((admission) => {
-    for (const { deliveries } of admission.decisions) for (const delivery of deliveries) delivery.notBefore = notBefore;
-    return admit(admission);
-  });
-  onTestFinished(() => spy.mockRestore());
+/** The route has a delay for this one event only. */
+async function sendDelayed({ source, api, clock }: Scene, notBefore: number) {
+  const [route] = await api.all("/routes");
+  const [latest] = await api.all("/events");
+  if (latest) await api.admitted(latest.id);
+  await api.patch(`/routes/${route.id}`, { delaySeconds: (notBefore - clock.now()) / 1000 });
   const id = await source.send({ notBefore });
   await api.admitted(id);
-  spy.mockRestore();
+  await api.patch(`/routes/${route.id}`, { delaySeconds: null });
   return id;
 }
 
@@ -78,15 +76,15 @@ test("a not-before time survives changes of ordering, and a replay drops it", as
 test("a backlog does not starve a delayed delivery that has fallen due", async () => {
   const { capture, admit, decisionOf, queue, due } = await storeWithARoute();
   const decisions = (await capture(2)).map((id) => decisionOf(id));
-  decisions[0].deliveries[0].notBefore = NOW + 1;
-  decisions[1].deliveries[0].notBefore = NOW;
+  decisions[0].deliveries[0].plan = { ...NO_WAITS, timing: {}, delayMs: 2 };
+  decisions[1].deliveries[0].plan = { ...NO_WAITS, timing: {}, delayMs: 1 };
   await admit(decisions);
   await queue(5);
   const positions = ({ firstAttempts }) => firstAttempts.map(({ delivery }) => delivery.position);
-  expect(positions(await due(2))).toEqual([2, 3]);
-  expect(await due(2)).toMatchObject({ nextFirstAttemptAt: 0 });
-  expect(positions(await due())).toEqual([2, 3, 4, 5, 6, 7]);
-  expect(await due()).toMatchObject({ nextFirstAttemptAt: NOW + 1 });
+  expect(positions(await due(2, NOW + 1))).toEqual([2, 3]);
+  expect(await due(2, NOW + 1)).toMatchObject({ nextFirstAttemptAt: 0 });
+  expect(positions(await due(100, NOW + 1))).toEqual([2, 3, 4, 5, 6, 7]);
+  expect(await due(100, NOW + 1)).toMatchObject({ nextFirstAttemptAt: NOW + 2 });
 });
 
 test("a delivery keeps its deleted route until a replay, and only jobs queue at bulk priority", async () => {

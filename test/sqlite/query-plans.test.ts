@@ -8,7 +8,7 @@ import { reorderBatch } from "../../src/store/queries/deliveries/reorder.ts";
 import { queries } from "../../src/store/queries/index.ts";
 import { SqliteSession } from "../../src/store/sqlite/session.ts";
 
-const { intake, queue, events, deliveries, jobs, retention, expiry, stats, feed }: any = queries;
+const { intake, queue, events, deliveries, jobs, retention, expiry, stats, feed, schedules }: any = queries;
 const page = { order: "desc", cursor: "z", limit: 50 };
 const listEvents = (filter: object) => [events.list, { workspaceId: "w", outcomes: OUTCOMES, ...filter }, page];
 const listDeliveries = (filter: object) => [
@@ -26,6 +26,8 @@ const PLANS: [string, any[], string][] = [
     [queue.due, { destinationId: "d", now: 1, except: [], firstAttempts: 5, retries: 5, maxBytes: 1 }],
     "deliveriesDue",
   ],
+  ["whether a first attempt is delayed", [schedules.mayHaveDelayed, "d", 1], "deliveriesDue"],
+  ["delays to shorten", [schedules.waitingDeliveries, "d", "queued", "", 1, 0, 10], "deliveriesByDestination"],
   ["a probe", [queue.probe, "d", "", [], 1], "deliveriesByDestination"],
   ["a recovery", [queue.pullForward, "d", "", 1], "deliveriesByDestination"],
   ["promoting FIFO heads", [{ run: promoteHeads }, "d", ["a"]], "deliveriesInLine"],

@@ -91,8 +91,8 @@ export async function storeWithARoute(overrides: Settings = {}, ordering: Orderi
     admit,
     /** Captures and admits events, and returns their deliveries. */
     queue: async (count: number) => (await admit((await capture(count)).map((id) => decisionOf(id)))).deliveries,
-    due: (firstAttempts = 100) =>
-      store.queue.due({ destinationId, now: NOW, except: [], firstAttempts, retries: 100, maxBytes: 1_000_000 }),
+    due: (firstAttempts = 100, now = NOW) =>
+      store.queue.due({ destinationId, now, except: [], firstAttempts, retries: 100, maxBytes: 1_000_000 }),
     successOf: (deliveryId: DeliveryId, more: Partial<FencedResult> = {}): FencedResult => ({
       destinationId,
       attempt: { deliveryId, number: 1, cycle: 0, startedAt: NOW, durationMs: 5, statusCode: 200, error: null },

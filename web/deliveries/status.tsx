@@ -31,18 +31,32 @@ const HELD_BY = {
   paused: "Waits for the destination to be resumed",
   fifo_head: "Waits behind the FIFO head",
   rate_limit: "Waits for the rate limit",
+  delay: "Delayed by its route",
+  debounce: "Waits for a later event with its key",
 };
 
 /** What happens next to a delivery. */
 export function Outlook({ delivery }: { delivery: Delivery }): ReactNode {
-  const { status, waitingOn, nextAttemptAt, skipReason, supersededBy } = delivery;
+  const { status, waitingOn, nextAttemptAt, expiresAt, skipReason, supersededBy } = delivery;
   if (skipReason)
     return (
       <>
         {SKIP_REASON_TEXTS[skipReason]} {supersededBy && <Link to={`/events/${supersededBy}`}>See that event</Link>}
       </>
     );
+  if (nextAttemptAt && (waitingOn?.reason === "delay" || waitingOn?.reason === "debounce"))
+    return (
+      <>
+        {HELD_BY[waitingOn.reason]}. First attempt <Ahead at={nextAttemptAt} />
+      </>
+    );
   if (waitingOn) return HELD_BY[waitingOn.reason];
+  if (expiresAt && !nextAttemptAt)
+    return (
+      <>
+        Expires <Ahead at={expiresAt} />, before its next retry
+      </>
+    );
   if (delivery.blocksFifo) return "Holds up its FIFO line until it is replayed or cancelled";
   if (status === "dead" || status === "blocked")
     return delivery.eventErased ? "Its event has been erased" : "No more attempts until it is replayed";

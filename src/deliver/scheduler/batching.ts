@@ -1,5 +1,6 @@
 // Chooses the deliveries that go together in one call of a sink.
 import type { DueDelivery } from "../../model/due-delivery.ts";
+import { couldOvertake } from "../../model/timing/delivery-timing.ts";
 import { mustWaitFor } from "./unrecorded-attempts.ts";
 
 export interface BatchBounds {
@@ -31,6 +32,7 @@ export function gather(
     const { orderKey } = due.delivery;
     if (!isFree(due)) continue;
     if (orderKey !== null && deliveries.some(({ delivery }) => mustWaitFor(orderKey, delivery.orderKey))) continue;
+    if (due.timing && deliveries.some(({ timing }) => couldOvertake(due.timing, timing))) continue;
     bytes += due.sizeBytes;
     if (!due.request || bytes > bounds.bytes) return { deliveries, isFull: true };
     deliveries.push(due);

@@ -271,6 +271,8 @@ export class Scheduler {
 
   /** The batch was skipped or withdrawn, so it gives back its turn under the rate limit. */
   nothingSent(batch: Batch): void {
+    // A probe that was skipped has learnt nothing, so another follows at once.
+    if (batch.isRetry) this.#health.probeSoon();
     if (batch !== this.#lastBatch) return;
     this.#throttle.undoLastStart();
     if (this.#hasRateWindow()) this.#rateWindow.undoLast();
@@ -338,11 +340,11 @@ export class Scheduler {
 
   #nextBatch(count: number): Gathered | undefined {
     const { retries, firstAttempts } = this.#buffer;
-    const { isLineFree } = this.#unrecorded;
+    const { isFree } = this.#unrecorded;
     const bounds = { count, bytes: this.#settings.fill?.maxBytes ?? MAX_BATCH_BYTES };
     return (
-      (retries.length > 0 && this.#isTurnOfRetry() && gather(retries, isLineFree, bounds)) ||
-      gather(firstAttempts, isLineFree, bounds)
+      (retries.length > 0 && this.#isTurnOfRetry() && gather(retries, isFree, bounds)) ||
+      gather(firstAttempts, isFree, bounds)
     );
   }
 

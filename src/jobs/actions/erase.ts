@@ -12,7 +12,7 @@ import { VERIFICATION_STATES } from "../../requests/verdict.ts";
 import { groupBy } from "../../runtime/collections.ts";
 import type { ValueFinding } from "../../search/whole-value.ts";
 import { type JobPlan, type JobRow, type JobRun, jobAction } from "../action.ts";
-import { orderKeyIfPasses } from "../route-row.ts";
+import { matchRow } from "../route-row.ts";
 import { filterOf } from "../walk.ts";
 
 export interface Match {
@@ -150,6 +150,6 @@ async function wasCounted(run: JobRun, event: StoredEvent): Promise<boolean> {
 async function isSelected(run: JobRun, event: StoredEvent): Promise<boolean> {
   const filter = filterOf(run);
   const row = { id: event.id, event, request: (await run.store.events.requests([event.id])).get(event.id) };
-  if (filter && (await orderKeyIfPasses(run, row, filter, null)) === undefined) return false;
+  if (filter && !(await matchRow(run, row, { filter, orderingKey: null }))) return false;
   return (await findIn(run, row)) === "found";
 }

@@ -7,6 +7,7 @@ import { type DeliveryId, timeOfId } from "../../model/ids.ts";
 import type { Destination } from "../../model/settings.ts";
 import { SKIP_REASONS } from "../../model/skip-reasons.ts";
 import { MASK } from "../../model/stored-request.ts";
+import { expiryOf, timingOf } from "../../model/timing/delivery-timing.ts";
 import { passedVerification } from "../../requests/verdict.ts";
 import { rfc3339 } from "../../runtime/time.ts";
 import type { Context } from "../operation.ts";
@@ -28,9 +29,10 @@ export const deliverySchema = z.object({
   attemptCount: z.int(),
   replayCount: z.int(),
   nextAttemptAt: timeOutput.nullable(),
+  expiresAt: timeOutput.nullable().describe("If it is open and has a maximum age: no attempt starts after this."),
   waitingOn: z
     .object({
-      reason: z.enum(["paused", "fifo_head", "rate_limit"]),
+      reason: z.enum(["paused", "fifo_head", "rate_limit", "delay", "debounce"]),
       deliveryId: z.string().nullable().describe("The FIFO head that it waits behind."),
     })
     .nullable()
@@ -49,9 +51,10 @@ export async function presentDeliveries(
   { store, catalog, clock, caller }: Context,
   deliveries: Delivery[],
 ): Promise<DeliveryOutput[]> {
-  const [events, blockers] = await Promise.all([
+  const [events, blockers, firstOfBursts] = await Promise.all([
     store.events.get(deliveries.map(({ eventId }) => eventId)),
     store.deliveries.blockers(deliveries.filter(({ orderKey }) => orderKey !== null)),
+    store.deliveries.byIds(deliveries.flatMap((delivery) => firstIdOf(delivery) ?? [])),
   ]);
   const heads = caller.sources && (await store.deliveries.byIds([...blockers.values()]));
   const visibleHead = (id: DeliveryId | undefined): DeliveryId | null | undefined =>
@@ -64,6 +67,8 @@ export async function presentDeliveries(
         ? Math.max(delivery.updatedAt, delivery.notBefore ?? 0)
         : (delivery.dueAt ?? delivery.scheduledAt);
     const destination = catalog.require("destination", delivery.destinationId);
+    const route = delivery.routeId === null ? undefined : catalog.get("route", delivery.routeId);
+    const expiry = expiryOf(delivery.eventId, timingOf(delivery), route);
     return {
       id: delivery.id,
       eventId: delivery.eventId,
@@ -73,14 +78,15 @@ export async function presentDeliveries(
       destinationId: delivery.destinationId,
       status: delivery.status,
       skipReason: delivery.skipReason ?? null,
-      supersededBy: delivery.supersededBy ?? null,
+      supersededBy: supersededByOf(delivery, firstOfBursts),
       webhookId: webhookIdOf(delivery),
       signed: event !== undefined && passedVerification(event.verificationState),
       attemptCount: delivery.attemptCount,
       replayCount: delivery.cycle,
-      nextAttemptAt: open ? rfc3339(nextAttemptAt) : null,
+      nextAttemptAt: open && nextAttemptAt <= expiry ? rfc3339(nextAttemptAt) : null,
+      expiresAt: open && Number.isFinite(expiry) ? rfc3339(expiry) : null,
       waitingOn: open
-        ? waitingOn(destination, visibleHead(blockers.get(delivery.id)), nextAttemptAt <= clock.now())
+        ? waitingOn(delivery, destination, visibleHead(blockers.get(delivery.id)), nextAttemptAt <= clock.now())
         : null,
       blocksFifo: !open && delivery.orderKey !== null,
       lastStatusCode: delivery.lastStatusCode,
@@ -108,13 +114,27 @@ export async function maskResponses(context: Context, { eventId }: Delivery, tex
   });
 }
 
+function firstIdOf(delivery: Delivery): DeliveryId | undefined {
+  return delivery.skipReason === "superseded" ? timingOf(delivery)?.firstId : undefined;
+}
+
+/** The last event of the delivery's burst. If the burst's first delivery no longer says, the event that came next. */
+function supersededByOf(delivery: Delivery, firstOfBursts: Map<string, Delivery>): string | null {
+  const first = firstOfBursts.get(firstIdOf(delivery) ?? "");
+  const last = first?.skipReason === "superseded" ? first.supersededBy : undefined;
+  return (last === delivery.eventId ? undefined : last) ?? delivery.supersededBy ?? null;
+}
+
 /** `head` is null for a FIFO head that the caller may not see. */
 function waitingOn(
+  delivery: Delivery,
   destination: Destination,
   head: DeliveryId | null | undefined,
   due: boolean,
 ): DeliveryOutput["waitingOn"] {
   if (destination.paused) return { reason: "paused", deliveryId: null };
   if (head !== undefined) return { reason: "fifo_head", deliveryId: head };
+  if (!due && delivery.notBefore !== null)
+    return { reason: timingOf(delivery)?.debounce ? "debounce" : "delay", deliveryId: null };
   return due && destination.rateLimitPerSecond !== null ? { reason: "rate_limit", deliveryId: null } : null;
 }

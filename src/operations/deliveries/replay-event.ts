@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { RouteResult } from "../../bodies/route-task.ts";
+import type { RouteMatch, RouteResult } from "../../bodies/route-task.ts";
 import { routeStored } from "../../bodies/stored-body.ts";
 import {
   announceRepair,
@@ -12,6 +12,7 @@ import type { Delivery } from "../../model/delivery.ts";
 import type { EventWithRequest, StoredEvent } from "../../model/event.ts";
 import type { DestinationId } from "../../model/ids.ts";
 import type { Destination, Route } from "../../model/settings.ts";
+import { timingRuleOf } from "../../model/timing/rule.ts";
 import type { Context } from "../operation.ts";
 import { conflict } from "../problem.ts";
 
@@ -44,16 +45,21 @@ export async function replayEvent(
       ? [catalog.require("destination", destinationId)]
       : await replayDestinations(context, found);
     for (const destination of destinations) refuse(replayRefusal(catalog, event, destination));
-    const routes = destinations.map(({ id }) => catalog.routeBetween(event.sourceId, id));
-    const lines = await routeStored(
+    const routes = destinations.map(({ id }) => catalog.routeBetween(event.sourceId, id) as Route);
+    const matches = await routeStored(
       context,
       found,
-      destinations.map(({ orderingKey }) => ({ filter: null, orderingKey })),
+      destinations.map((destination, at) => ({
+        filter: null,
+        orderingKey: destination.orderingKey,
+        timing: timingRuleOf(routes[at] as Route, destination),
+      })),
     );
     const now = clock.now();
-    const targets = destinations.map((destination, at) =>
-      deliveryToReplay(event, destination, routes[at] as Route, (lines[at] as { orderKey: string }).orderKey, now),
-    );
+    const targets = destinations.map((destination, at) => ({
+      ...deliveryToReplay(event, destination, routes[at] as Route, matches[at] as RouteMatch, now),
+      forced: true as const,
+    }));
     const audit = context.auditEntry?.(
       undefined,
       destinations.map(({ id }) => id),

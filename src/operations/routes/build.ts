@@ -1,13 +1,16 @@
 import { newId, type SourceId } from "../../model/ids.ts";
 import type { Destination, Route, Source, Transform } from "../../model/settings.ts";
 import { MASK } from "../../model/stored-request.ts";
+import { NO_TIMING } from "../../model/timing/rule.ts";
 import type { Context } from "../operation.ts";
 import { checkFilter, conflict, invalid } from "../problem.ts";
 import type { RouteChanges } from "./schemas.ts";
+import { checkTiming } from "./timing-schemas.ts";
 
 /** What a new route has, and what a setting returns to when hookhold.yaml leaves it out. */
 export const ROUTE_DEFAULTS = {
   filter: null,
+  ...NO_TIMING,
   redact: null,
   transform: null,
 } satisfies Partial<Route>;
@@ -50,6 +53,7 @@ export function changeRoute(before: Route, { redact, transform, ...plain }: Rout
   const after: Route = { ...before, ...Object.fromEntries(given) };
   if (redact !== undefined) after.redact = redact?.length ? redact : null;
   if (transform !== undefined) after.transform = transform && changeTransform(before.transform, transform);
+  checkTiming(after);
   return after;
 }
 

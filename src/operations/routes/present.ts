@@ -8,13 +8,18 @@ import { UNSIGNED_HINT } from "../sources/present.ts";
 import type { routeSchema } from "./schemas.ts";
 
 export function presentRoute({ catalog }: Context, route: Route): z.output<typeof routeSchema> {
-  const { id, sourceId, destinationId, filter, redact, transform } = route;
+  const { id, sourceId, destinationId, filter, delaySeconds, debounce, skipStale, maxAgeSeconds, redact, transform } =
+    route;
   const signed = catalog.require("source", sourceId).verifier !== null;
   return {
     id,
     sourceId,
     destinationId,
     filter,
+    delaySeconds,
+    debounce,
+    skipStale,
+    maxAgeSeconds,
     redact,
     transform: transform && maskedTransform(transform),
     signed,

@@ -3,6 +3,7 @@ import { redactPathProblem } from "../../filters/redact-path.ts";
 import { storedFilterSchema } from "../../filters/stored-filter.ts";
 import { MASK } from "../../model/stored-request.ts";
 import { timeOutput } from "../schemas.ts";
+import { timingOutput, timingSettings } from "./timing-schemas.ts";
 
 const MAX_CODE_LENGTH = 256 * 1024;
 const MAX_VARIABLES = 50;
@@ -44,6 +45,7 @@ export const transformSchema = z
 
 /** A route's settings other than its filter, as the API and hookhold.yaml take them. Null removes a setting. */
 export const routeSettings = {
+  ...timingSettings,
   redact: redactSchema.nullable().optional(),
   transform: transformSchema.nullable().optional(),
 };
@@ -59,6 +61,7 @@ export const routeSchema = z.object({
   sourceId: z.string(),
   destinationId: z.string(),
   filter: storedFilterSchema.nullable(),
+  ...timingOutput,
   redact: z.array(z.string()).nullable(),
   transform: z
     .object({ code: z.string(), env: z.record(z.string(), z.string()).describe("The values are masked.") })

@@ -13,6 +13,8 @@ import { reorderQueries } from "./deliveries/reorder.ts";
 import { cancel, replay } from "./deliveries/repair.ts";
 import { rescheduleQueries } from "./deliveries/reschedule.ts";
 import { skip } from "./deliveries/skip.ts";
+import { longestWait } from "./deliveries/timing/longest-wait.ts";
+import { startRanked } from "./deliveries/timing/start-ranked.ts";
 import { eraseQueries } from "./events/erase.ts";
 import { eventQueries } from "./events/events.ts";
 import { exportQueries } from "./events/export.ts";
@@ -41,9 +43,9 @@ export const queries = {
   settings: settingQueries,
   signIns: signInQueries,
   intake: { capture, admit, previewAdmit, release, ...pendingQueries },
-  queue: { ...dueQueries, record, skip, ...recoveryQueries, ...reorderQueries, ...format1RouteQueries },
+  queue: { ...dueQueries, record, skip, startRanked, ...recoveryQueries, ...reorderQueries, ...format1RouteQueries },
   events: { ...eventQueries, ...eraseQueries, ...exportQueries, search },
-  deliveries: { ...deliveryQueries, replay, cancel },
+  deliveries: { ...deliveryQueries, replay, cancel, longestWait },
   schedules: rescheduleQueries,
   feed: feedQueries,
   jobs: jobQueries,

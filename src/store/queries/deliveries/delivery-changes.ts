@@ -11,14 +11,16 @@ import {
   type Skip,
 } from "../../../model/delivery.ts";
 import type { DestinationId, RouteId } from "../../../model/ids.ts";
+import { type DeliveryTiming, timingOf } from "../../../model/timing/delivery-timing.ts";
 import { distinct, getOrCreate } from "../../../runtime/collections.ts";
 import type { DestinationState } from "../../schema.ts";
 import type { Session } from "../../session.ts";
 import { Tally } from "../stats/tally.ts";
 import { promoteHeads } from "./fifo.ts";
+import { type ForgottenKeys, forgetKeys } from "./timing/timing-keys.ts";
 
 /** How a delivery enters its destination's queue, when it is created or replayed. */
-export interface QueueEntry extends Pick<Delivery, "priority" | "notBefore"> {
+export interface QueueEntry extends Pick<Delivery, "priority"> {
   routeId: RouteId;
   /** The delivery's FIFO line. It is ignored unless the destination is FIFO. */
   orderKey: string;
@@ -36,7 +38,9 @@ export class DeliveryChanges {
   readonly #added: Delivery[] = [];
   readonly #changed = new Set<Delivery>();
   readonly #restarted = new Set<Delivery>();
-  readonly #skipChanged = new Set<Delivery>();
+  /** Those whose `rareColumns` have changed. Other deliveries do not pay for writing these columns. */
+  readonly #rarelyChanged = new Set<Delivery>();
+  readonly #forgotten: ForgottenKeys[] = [];
   readonly #touchedLines = new Map<DestinationId, Set<string>>();
 
   private constructor(session: Session, states: Map<string, DestinationState>) {
@@ -66,7 +70,7 @@ export class DeliveryChanges {
       position: 0,
       orderKey: null,
       priority: entry.priority,
-      notBefore: entry.notBefore,
+      notBefore: null,
       dueAt: null,
       scheduledAt: DUE_AT_ONCE,
       pullAfter: null,
@@ -91,7 +95,7 @@ export class DeliveryChanges {
     delivery.pullAfter = null;
     delivery.routeId = entry.routeId;
     delivery.priority = entry.priority;
-    delivery.notBefore = entry.notBefore;
+    delivery.notBefore = null;
     delivery.scheduledAt = DUE_AT_ONCE;
     this.#restarted.add(delivery);
     this.setStatus(delivery, "queued", now);
@@ -103,7 +107,7 @@ export class DeliveryChanges {
     // The batches of a change to FIFO may not have reached this delivery yet.
     if (isOpen(delivery.status) && joinsBacklogLine(this.stateOf(delivery.destinationId)))
       delivery.orderKey = BACKLOG_LINE;
-    if (delivery.status === "skipped") this.#setSkip(delivery, undefined);
+    if (delivery.status === "skipped") this.explainSkip(delivery, undefined);
     this.#count(delivery, -1, now);
     delivery.status = status;
     this.#count(delivery, 1, now);
@@ -119,12 +123,38 @@ export class DeliveryChanges {
 
   skip(delivery: Delivery, skip: Skip, now: number): void {
     this.setStatus(delivery, "skipped", now);
-    this.#setSkip(delivery, skip);
+    this.explainSkip(delivery, skip);
     this.tally.workOf(delivery.workspaceId, delivery.destinationId, now).skipped++;
+  }
+
+  explainSkip(delivery: Delivery, skip: Skip | undefined): void {
+    delivery.skipReason = skip?.skipReason ?? null;
+    delivery.supersededBy = skip?.supersededBy ?? null;
+    this.#rarelyChanged.add(delivery);
+  }
+
+  /** Delays the first attempt of a queued delivery. */
+  holdUntil(delivery: Delivery, notBefore: number, now: number): void {
+    delivery.notBefore = notBefore;
+    if (delivery.dueAt !== null) delivery.dueAt = notBefore;
+    this.touch(delivery, now);
+  }
+
+  /** The delivery gives up each key that `timing` no longer has. */
+  setTiming(delivery: Delivery, timing: DeliveryTiming | undefined): void {
+    const before = timingOf(delivery);
+    if (!before && !timing) return;
+    if (before?.debounce?.key === timing?.debounce?.key) delete before?.debounce;
+    if (before?.stale?.key === timing?.stale?.key) delete before?.stale;
+    if (before?.debounce || before?.stale) this.#forgotten.push({ id: delivery.id, timing: before });
+    delivery.timing = timing ? JSON.stringify(timing) : null;
+    this.#rarelyChanged.add(delivery);
   }
 
   /** For a delivery whose row the caller deletes after `save`. */
   remove(delivery: Delivery, now: number): void {
+    const timing = timingOf(delivery);
+    if (timing) this.#forgotten.push({ id: delivery.id, timing });
     // Cancelling corrects the destination's counts, and promotes the next delivery of a FIFO line.
     if (isSettled(delivery.status)) this.#count(delivery, -1, now);
     else this.setStatus(delivery, "cancelled", now);
@@ -137,7 +167,7 @@ export class DeliveryChanges {
   }
 
   async save(): Promise<void> {
-    await this.#session.insert("deliveries", this.#added);
+    await this.#session.insert("deliveries", this.#rarelyChanged.size > 0 ? this.#addedInFull() : this.#added);
     await this.#session.update("deliveries", [...this.#changed].map(changeableColumns));
     // Only a replay changes the route, so the far more frequent record of an attempt does not send it.
     if (this.#restarted.size > 0)
@@ -145,11 +175,9 @@ export class DeliveryChanges {
         "deliveries",
         [...this.#restarted].map(({ id, routeId }) => ({ id, routeId })),
       );
-    if (this.#skipChanged.size > 0)
-      await this.#session.update(
-        "deliveries",
-        [...this.#skipChanged].map(({ id, skipReason, supersededBy }) => ({ id, skipReason, supersededBy })),
-      );
+    if (this.#rarelyChanged.size > 0)
+      await this.#session.update("deliveries", [...this.#rarelyChanged].map(rareColumns));
+    if (this.#forgotten.length > 0) await forgetKeys(this.#session, this.#forgotten);
     await this.#session.update("destinationStates", [...this.#states.values()]);
     for (const [destinationId, lines] of this.#touchedLines) {
       if (!this.stateOf(destinationId).reordering) await promoteHeads(this.#session, destinationId, [...lines]);
@@ -157,10 +185,13 @@ export class DeliveryChanges {
     await this.tally.save(this.#session);
   }
 
-  #setSkip(delivery: Delivery, skip: Skip | undefined): void {
-    delivery.skipReason = skip?.skipReason ?? null;
-    delivery.supersededBy = skip?.supersededBy ?? null;
-    this.#skipChanged.add(delivery);
+  /** The new rows with every column, so that the insert leaves no update to be made to them. */
+  #addedInFull(): Delivery[] {
+    return this.#added.map((delivery) => {
+      this.#changed.delete(delivery);
+      this.#rarelyChanged.delete(delivery);
+      return { ...delivery, ...rareColumns(delivery) };
+    });
   }
 
   #joinTail(delivery: Delivery, entry: QueueEntry): void {
@@ -186,6 +217,10 @@ export class DeliveryChanges {
 
 function joinsBacklogLine({ ordering, reordering }: DestinationState): boolean {
   return reordering === 1 && ordering === "fifo";
+}
+
+function rareColumns({ id, skipReason = null, supersededBy = null, timing = null }: Delivery): Partial<Delivery> {
+  return { id, skipReason, supersededBy, timing };
 }
 
 /** Leaves out the columns that never change: setting one to its own value would still rewrite the indexes on it. */

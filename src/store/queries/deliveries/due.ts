@@ -9,6 +9,7 @@ import {
 } from "../../../model/due-delivery.ts";
 import type { DeliveryId, DestinationId } from "../../../model/ids.ts";
 import type { Hold } from "../../../model/job-hold.ts";
+import { timingOf } from "../../../model/timing/delivery-timing.ts";
 import { takeBytes } from "../../../runtime/collections.ts";
 import { read } from "../../query.ts";
 import type { Schema } from "../../schema.ts";
@@ -23,7 +24,7 @@ const MAX_INCLUDED_BODY_BYTES = 256 * 1024;
  */
 const MAX_ROWS_PAST_HOLDS = 600;
 
-type DueRow = DueDelivery["delivery"] & Pick<Delivery, "priority"> & { dueAt: number };
+type DueRow = DueDelivery["delivery"] & Pick<Delivery, "priority" | "timing"> & { dueAt: number };
 type DueRows = SelectQueryBuilder<Schema, "deliveries", DueRow>;
 
 export const dueQueries = {
@@ -159,7 +160,7 @@ function waiting(
 ): DueRows {
   return session.db
     .selectFrom("deliveries")
-    .select([...DUE_DELIVERY_FIELDS, "priority", "dueAt"])
+    .select([...DUE_DELIVERY_FIELDS, "priority", "dueAt", "timing"])
     .$narrowType<{ dueAt: number }>()
     .where("destinationId", "=", destinationId)
     .where("status", "=", status)
@@ -176,9 +177,9 @@ async function withEvents(session: Session, deliveries: DueRow[], maxBytes: numb
   );
   const all = deliveries.flatMap((delivery): DueDelivery[] => {
     const event = events.get(delivery.eventId);
-    return event
-      ? [{ delivery, verificationState: event.verificationState, sizeBytes: event.sizeBytes, request: undefined }]
-      : [];
+    if (!event) return [];
+    const { verificationState, sizeBytes } = event;
+    return [{ delivery, timing: timingOf(delivery), verificationState, sizeBytes, request: undefined }];
   });
   const isSmall = ({ sizeBytes }: DueDelivery): boolean => sizeBytes <= MAX_INCLUDED_BODY_BYTES;
   const taken = takeBytes(all, maxBytes, (due) => (isSmall(due) ? due.sizeBytes : 0));

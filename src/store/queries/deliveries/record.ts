@@ -68,7 +68,9 @@ export const record = batch(
       sums.attempts++;
       sums.attemptDurationMs += attempt.durationMs;
 
-      if (delivery.cycle !== attempt.cycle || !isOpen(delivery.status)) return false;
+      // A newer event may have skipped the delivery during this attempt. If it arrived, `skipped` would be untrue.
+      const hasArrived = delivery.status === "skipped" && next.status === "delivered";
+      if (delivery.cycle !== attempt.cycle || !(isOpen(delivery.status) || hasArrived)) return false;
       if (next.status === "retrying") {
         delivery.step = next.step;
         delivery.scheduledAt = next.scheduledAt;

@@ -4,6 +4,8 @@ import type { DeliveryId, DestinationId, EventId } from "../../../model/ids.ts";
 import type { JobStep } from "../../../model/job.ts";
 import { isStillAsSeen } from "../../../model/job.ts";
 import type { Chosen, DeliveryToReplay } from "../../../model/repair.ts";
+import { timingOf } from "../../../model/timing/delivery-timing.ts";
+import { NO_WAITS, type TimingPlan } from "../../../model/timing/rule.ts";
 import { distinct, groupBy } from "../../../runtime/collections.ts";
 import { write } from "../../query.ts";
 import type { Session } from "../../session.ts";
@@ -11,6 +13,7 @@ import { appendEntry } from "../access/audit.ts";
 import { takeJobStep } from "../jobs.ts";
 import { deliveriesOf } from "./deliveries.ts";
 import { DeliveryChanges } from "./delivery-changes.ts";
+import { applyTiming, type TimedDelivery } from "./timing/timing-changes.ts";
 
 interface Repair {
   now: number;
@@ -54,10 +57,11 @@ export const replay = write(async (session, request: Replay): Promise<Delivery[]
   );
   const priority = job ? PRIORITY.bulk : PRIORITY.live;
   const replayed: Delivery[] = [];
+  const timed: TimedDelivery[] = [];
   for (const target of targets) {
     const event = events.get(target.eventId);
     if (event?.outcome !== "accepted" || event.erasedAt !== null) continue;
-    const entry = { routeId: target.routeId, orderKey: target.orderKey, priority, notBefore: null };
+    const entry = { routeId: target.routeId, orderKey: target.orderKey, priority };
     const delivery = existing.get(target.eventId + target.destinationId);
     if (!isStillChosen(delivery, target)) continue;
     if (!delivery) replayed.push(changes.add(target, entry, 1, now));
@@ -66,12 +70,24 @@ export const replay = write(async (session, request: Replay): Promise<Delivery[]
       if (request.newWebhookId) delivery.reference = target.id;
       replayed.push(delivery);
     }
+    const queued = replayed.at(-1) as Delivery;
+    const plan = planOfReplay(target, queued);
+    if (plan) timed.push({ delivery: queued, plan });
+    else changes.setTiming(queued, undefined);
   }
+  if (timed.length > 0) await applyTiming(session, changes, timed, now, replayed);
   await changes.save();
   await countForJob(replayed.length);
   if (replayed.length > 0) await appendEntry(session, request.audit);
   return replayed;
 });
+
+/** The route's present rules apply to the new cycle, and so does the provider's age limit that the delivery has. */
+function planOfReplay({ plan, forced }: DeliveryToReplay, delivery: Delivery): TimingPlan | undefined {
+  const { defaultMaxAgeSeconds = plan?.timing.defaultMaxAgeSeconds } = timingOf(delivery) ?? {};
+  if (!plan && defaultMaxAgeSeconds === undefined) return undefined;
+  return { ...NO_WAITS, ...plan, timing: { ...plan?.timing, defaultMaxAgeSeconds, forced } };
+}
 
 function isStillChosen(delivery: Delivery | undefined, { seen }: Chosen): boolean {
   return seen === undefined || isStillAsSeen(delivery, seen);

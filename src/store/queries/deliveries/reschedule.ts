@@ -1,62 +1,79 @@
 // Stored waits are times on the wall clock. These queries correct those that became too long when it was set back.
 
-import type { Delivery, WaitingRetry } from "../../../model/delivery.ts";
+import { type Delivery, isOpen, type WaitingDelivery } from "../../../model/delivery.ts";
 import type { DeliveryId, DestinationId, EventId } from "../../../model/ids.ts";
 import { recheckWaitMs } from "../../../model/recheck.ts";
 import { MIN_CLOCK_STEP_MS } from "../../../runtime/clock.ts";
 import { read, scan, write } from "../../query.ts";
 
-export interface RetryShift extends Pick<Delivery, "id" | "updatedAt"> {
+export interface WaitShift extends Pick<Delivery, "id" | "updatedAt"> {
   byMs: number;
 }
 
 export const rescheduleQueries = {
-  /** A page of the destination's retries, by id, that are scheduled after `now` and changed after `changedAfter`. */
-  waitingRetries: scan(
+  /** False if no first attempt of the destination waits until after `now`. It spares a pass over a plain backlog. */
+  mayHaveDelayed: read(async (session, destinationId: DestinationId, now: number): Promise<boolean> => {
+    const state = (await session.get("destinationStates", [destinationId])).get(destinationId);
+    // Behind a FIFO head, a delivery is not in the index of due times.
+    if (state?.ordering === "fifo" || state?.reordering) return true;
+    const delayed = await session.db
+      .selectFrom("deliveries")
+      .select("id")
+      .where("destinationId", "=", destinationId)
+      .where("status", "=", "queued")
+      .where("dueAt", ">", now)
+      .orderBy("dueAt")
+      .limit(1)
+      .execute();
+    return delayed.length > 0;
+  }),
+
+  /** A page of the destination's deliveries, by id, that wait until after `now` and changed after `changedAfter`. */
+  waitingDeliveries: scan(
     (
       { db },
       destinationId: DestinationId,
+      status: "queued" | "retrying",
       after: string,
       now: number,
       changedAfter: number,
       limit: number,
-    ): Promise<WaitingRetry[]> =>
+    ): Promise<WaitingDelivery[]> =>
       db
         .selectFrom("deliveries")
-        .select(["id", "scheduledAt", "updatedAt"])
+        .select(["id", "updatedAt"])
         .where("destinationId", "=", destinationId)
-        .where("status", "=", "retrying")
+        .where("status", "=", status)
         .where("id", ">", after as DeliveryId)
-        .where("scheduledAt", ">", now)
+        .where(status === "queued" ? "notBefore" : "scheduledAt", ">", now)
         .where("updatedAt", ">", changedAfter)
         .orderBy("id")
         .limit(limit)
         .execute(),
   ),
 
-  /** Moves retries earlier, but not before `now`. A retry that has changed since it was read is left alone. */
-  shiftRetries: write(
-    async (session, destinationId: DestinationId, shifts: RetryShift[], now: number): Promise<void> => {
-      await session.lock("destinationStates", [destinationId]);
-      const deliveries = await session.get(
-        "deliveries",
-        shifts.map(({ id }) => id),
-      );
-      const changes = shifts.flatMap(({ id, updatedAt, byMs }) => {
-        const row = deliveries.get(id);
-        if (row?.status !== "retrying" || row.updatedAt !== updatedAt) return [];
-        const earlier = (at: number): number => Math.min(at, Math.max(at - byMs, now));
-        return {
-          id,
-          scheduledAt: earlier(row.scheduledAt),
-          dueAt: row.dueAt && earlier(row.dueAt),
-          pullAfter: row.pullAfter && earlier(row.pullAfter),
-          updatedAt: Math.min(updatedAt, now),
-        };
-      });
-      await session.update("deliveries", changes);
-    },
-  ),
+  /** Shortens waits, but not to before `now`. A delivery that has changed since it was read is left alone. */
+  shiftWaits: write(async (session, destinationId: DestinationId, shifts: WaitShift[], now: number): Promise<void> => {
+    await session.lock("destinationStates", [destinationId]);
+    const deliveries = await session.get(
+      "deliveries",
+      shifts.map(({ id }) => id),
+    );
+    const changes = shifts.flatMap(({ id, updatedAt, byMs }) => {
+      const row = deliveries.get(id);
+      if (!row || !isOpen(row.status) || row.updatedAt !== updatedAt) return [];
+      const earlier = (at: number): number => Math.min(at, Math.max(at - byMs, now));
+      return {
+        id,
+        notBefore: row.notBefore && earlier(row.notBefore),
+        scheduledAt: earlier(row.scheduledAt),
+        dueAt: row.dueAt && earlier(row.dueAt),
+        pullAfter: row.pullAfter && earlier(row.pullAfter),
+        updatedAt: Math.min(updatedAt, now),
+      };
+    });
+    await session.update("deliveries", changes);
+  }),
 
   /** Failed events whose next verification is further away than their backoff allows, the furthest first. */
   misscheduledRechecks: read(async ({ db }, now: number, limit: number): Promise<EventId[]> => {

@@ -55,6 +55,7 @@ const erase = write(async (session, erasure: Erasure): Promise<Erased | "stopped
   // A dead FIFO head could never be replayed now, so it must not go on blocking.
   const cancelled = deliveries.filter(({ status, orderKey }) => isOpen(status) || orderKey !== null);
   for (const delivery of cancelled) changes.setStatus(delivery, "cancelled", now);
+  for (const delivery of deliveries) changes.setTiming(delivery, undefined);
   await changes.save();
   const count = rows.filter(({ erasedAt }) => erasedAt === null).length;
   if (job) await session.update("jobs", [{ id: job.id, affected: job.affected + count }]);

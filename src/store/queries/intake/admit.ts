@@ -8,6 +8,7 @@ import { distinct } from "../../../runtime/collections.ts";
 import { batch, ROW_BYTES } from "../../query.ts";
 import type { SourceState } from "../../schema.ts";
 import { DeliveryChanges } from "../deliveries/delivery-changes.ts";
+import { applyTiming, type TimedDelivery } from "../deliveries/timing/timing-changes.ts";
 import { eraseLateDuplicates } from "../events/erase.ts";
 import { DedupKeys } from "./dedup-keys.ts";
 import { COUNTED_COLUMNS, type CountedEvent, countBytes } from "./source-bytes.ts";
@@ -44,6 +45,7 @@ export const admit = batch(
     const { tally } = changes;
     const updates = new Map<EventId, EventUpdate>();
     const remasked: Remasked[] = [];
+    const timed: TimedDelivery[] = [];
 
     const results = admissions.map(({ sourceId, settingsVersion, from, decisions, now, clockJump }): AdmitResult => {
       const source = sources.get(sourceId) as SourceState;
@@ -76,18 +78,19 @@ export const admit = batch(
         if (outcome !== "accepted") continue;
         result.accepted++;
         event.feedPosition = ++source.feedPosition;
-        for (const { id: deliveryId, destinationId, routeId, orderKey, notBefore = null } of decision.deliveries) {
+        for (const { id: deliveryId, destinationId, routeId, orderKey, plan } of decision.deliveries) {
           const ids = { id: deliveryId, workspaceId, eventId: id, sourceId, destinationId };
-          const entry = { routeId, orderKey, priority: PRIORITY.live, notBefore };
-          const { position, orderKey: line } = changes.add(ids, entry, 0, now);
+          const entry = { routeId, orderKey, priority: PRIORITY.live };
+          const delivery = changes.add(ids, entry, 0, now);
+          if (plan) timed.push({ delivery, plan });
           result.deliveries.push({
             id: deliveryId,
             eventId: id,
             destinationId,
             routeId,
-            position,
-            orderKey: line,
-            notBefore,
+            position: delivery.position,
+            orderKey: delivery.orderKey,
+            notBefore: null,
             verificationState,
           });
         }
@@ -95,6 +98,10 @@ export const admit = batch(
       return result;
     });
 
+    if (timed.length > 0) {
+      await applyTiming(session, changes, timed, (admissions.at(-1) as Admission).now);
+      reportTiming(results, timed);
+    }
     await session.update("events", [...updates.values()]);
     await session.update("requests", remasked);
     const erasedIds = await eraseLateDuplicates(
@@ -115,6 +122,23 @@ export const admit = batch(
   ({ decisions }) => decisions.reduce((rows, { deliveries }) => rows + 1 + deliveries.length, 0) * ROW_BYTES,
   ({ sourceId }) => ({ ownerId: sourceId }),
 );
+
+/** Brings the results up to date with what the timing rules have made of the new deliveries. */
+function reportTiming(results: AdmitResult[], timed: TimedDelivery[]): void {
+  const deliveries = new Map(timed.map(({ delivery }) => [delivery.id, delivery]));
+  for (const result of results) {
+    if (result === "stale") continue;
+    const skipped: EventId[] = [];
+    result.deliveries = result.deliveries.flatMap((admitted) => {
+      const delivery = deliveries.get(admitted.id);
+      if (!delivery) return admitted;
+      if (delivery.status === "queued") return { ...admitted, notBefore: delivery.notBefore, timing: delivery.timing };
+      skipped.push(delivery.eventId);
+      return [];
+    });
+    result.skipped = skipped;
+  }
+}
 
 /**
  * Records what the `verification_failing` alert needs. The source's row is written anyway, so this costs no extra

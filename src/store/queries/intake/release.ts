@@ -7,6 +7,7 @@ import { distinct } from "../../../runtime/collections.ts";
 import { write } from "../../query.ts";
 import type { SourceState } from "../../schema.ts";
 import { DeliveryChanges } from "../deliveries/delivery-changes.ts";
+import { applyTiming, type TimedDelivery } from "../deliveries/timing/timing-changes.ts";
 import { takeJobStep } from "../jobs.ts";
 import { countBytes } from "./source-bytes.ts";
 
@@ -37,6 +38,7 @@ export const release = write(
     );
     const updates: Partial<StoredEvent>[] = [];
     const deliveries: Delivery[] = [];
+    const timed: TimedDelivery[] = [];
     const breakdown = { delivered: 0, duplicate: 0, unrouted: 0 };
     for (const target of targets) {
       const event = events.get(target.id);
@@ -50,9 +52,11 @@ export const release = write(
       } satisfies EventNotes);
       const feedPosition = ++stateOf(target).feedPosition;
       updates.push({ id: eventId, outcome: "accepted", duplicateOf: null, feedPosition, notes });
-      for (const { id, destinationId, routeId, orderKey, notBefore = null } of target.deliveries) {
-        const entry = { routeId, orderKey, priority: PRIORITY.bulk, notBefore };
-        deliveries.push(changes.add({ id, workspaceId, eventId, sourceId, destinationId }, entry, 0, now));
+      for (const { id, destinationId, routeId, orderKey, plan } of target.deliveries) {
+        const entry = { routeId, orderKey, priority: PRIORITY.bulk };
+        const delivery = changes.add({ id, workspaceId, eventId, sourceId, destinationId }, entry, 0, now);
+        deliveries.push(delivery);
+        if (plan) timed.push({ delivery, plan });
       }
       breakdown[target.deliveries.length > 0 ? "delivered" : "unrouted"]++;
       changes.tally.workOf(workspaceId, sourceId, now).accepted++;
@@ -60,6 +64,7 @@ export const release = write(
       changes.tally.moveEvent(event, { ...event, outcome: "accepted" }, now);
     }
 
+    if (timed.length > 0) await applyTiming(session, changes, timed, now);
     await session.update("events", updates);
     await session.update("sourceStates", [...sources.values()]);
     await changes.save();

@@ -31,6 +31,7 @@ export const ENDPOINTS = {
     get: "GET /destinations/{id}",
     update: "PATCH /destinations/{id}",
     rotateSecret: "POST /destinations/{id}/rotate-secret",
+    test: "POST /destinations/{id}/test",
     archive: "POST /destinations/{id}/archive",
     resumeRestored: "POST /destinations/resume-restored",
     restore: "POST /destinations/{id}/restore",

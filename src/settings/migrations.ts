@@ -26,7 +26,9 @@ export const MIGRATIONS: Record<SettingKind, Migration[]> = {
     }),
   ],
   source: [(source) => ({ ...source, handshake: null })],
-  destination: [(destination) => ({ ...destination, type: "http" })],
+  destination: [
+    (destination) => ({ ...destination, type: "http", method: "POST", forwardHeaders: true, auth: null, tls: null }),
+  ],
   route: [
     (route) => ({
       ...route,

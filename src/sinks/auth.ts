@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { originOf } from "../secrets/origin-only.ts";
 import { type PartedSetting, secret, withSecretParts } from "./fields.ts";
-import { readServiceAccountKey } from "./service-account-key.ts";
+import { readServiceAccountKey, type ServiceAccountKey } from "./service-account-key.ts";
 
 const MAX_SECRET_LENGTH = 8192;
 
@@ -77,6 +77,13 @@ export function authSetting<const Methods extends readonly [Method, ...Method[]]
       return { ...auth, serviceAccountKey: JSON.stringify(key) };
     },
   }) as PartedSetting<z.output<Methods[number]>>;
+}
+
+/** Where the method gets its tokens, if it uses any. */
+export function tokenUrlOf(auth: Auth | null): string | undefined {
+  if (auth?.type === "gcp_id_token")
+    return (JSON.parse(auth.serviceAccountKey as string) as ServiceAccountKey).token_uri;
+  return auth?.type === "oauth2" ? auth.tokenUrl : undefined;
 }
 
 /**

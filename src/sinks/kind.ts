@@ -28,7 +28,9 @@ export interface SinkKind<Type extends string = string, Schema extends z.ZodObje
   takesExportLines?: true;
   /** For a kind that passes on the sender's own request. Others get the body, its type and encoding, and our headers. */
   forwarding?(settings: SinkSettings<z.output<Schema>>): Forwarding;
-  /** Called before the first delivery with these settings. While it fails, deliveries wait and spend no attempt. */
+  /** For a kind whose code depends on its settings: names the code that `load` returns for them. */
+  variant?(settings: z.output<Schema>): string;
+  /** Called before the first delivery of this kind and variant. While it fails, deliveries wait and spend no attempt. */
   load(settings: z.output<Schema>): Promise<{ open: OpenSink<z.output<Schema>> }>;
 }
 

@@ -25,6 +25,7 @@ interface OpenedSink {
 export class SinkPool {
   readonly #deps: SinkPoolDeps;
   readonly #openers = new WeakMap<Destination, OpenSink<Record<string, unknown>>>();
+  readonly #openersByVariant = new Map<string, OpenSink<Record<string, unknown>>>();
   /** The types whose failure to load has been logged. */
   readonly #unloadable = new Set<string>();
   readonly #opened = new Map<string, OpenedSink>();
@@ -40,8 +41,12 @@ export class SinkPool {
 
   async load(destination: Destination): Promise<void> {
     const { type } = destination;
+    const [kind, settings] = [kindOf(destination), sinkSettingsOf(destination)];
+    const variant = `${type} ${kind.variant?.(settings)}`;
     try {
-      this.#openers.set(destination, (await kindOf(destination).load(sinkSettingsOf(destination))).open);
+      const open = this.#openersByVariant.get(variant) ?? (await kind.load(settings)).open;
+      this.#openersByVariant.set(variant, open);
+      this.#openers.set(destination, open);
     } catch (error) {
       if (!this.#unloadable.has(type)) {
         const advice =
@@ -76,8 +81,13 @@ export class SinkPool {
 
   /** Sends through a sink of its own, so that a test connects and authenticates afresh, and disturbs no delivery. */
   async sendAlone(destination: Destination, message: Message, signal: AbortSignal): Promise<SendResult> {
+    try {
+      await this.load(destination);
+    } catch {
+      return { outcome: BLOCKED, error: `this node cannot load the code for the type ${destination.type}` };
+    }
     const pool = new SinkPool(this.#deps);
-    await pool.load(destination);
+    pool.#openers.set(destination, this.#openers.get(destination) as OpenSink<Record<string, unknown>>);
     const [result] = await pool.send(destination, [message], signal);
     await pool.closeAll();
     return result as SendResult;

@@ -76,7 +76,7 @@ test("after a crash between the act and the answer, every POST's repeat has the 
     const [name] = request;
     expect.soft(first.status, name).toBeLessThan(300);
     const { status, body } = await postOnce(gateway, ...request);
-    if (["sources.sendTest", "channels.test", "listeners.start"].includes(name)) {
+    if (["sources.sendTest", "channels.test", "destinations.test", "listeners.start"].includes(name)) {
       expect.soft(body, name).toMatchObject({ status: 409, code: "outcome_unknown" });
     } else expect.soft([status, lasting(body)], name).toEqual([first.status, lasting(first.body)]);
   }

@@ -10,6 +10,7 @@ import { DEFAULT_SINK_TYPE, defaultsOf, kindOf, sinkFieldsOf } from "../../sinks
 import { freeName, isDefaultName } from "../default-names.ts";
 import type { Context } from "../operation.ts";
 import { invalid } from "../problem.ts";
+import { checkCredentials } from "./check-credentials.ts";
 import type { DestinationChanges } from "./schemas.ts";
 import { changedSinkSettings, checkSinkSettings } from "./sink-settings.ts";
 
@@ -61,6 +62,7 @@ export function changeDestination(context: Context, before: Destination, changes
   if (changes.paused !== undefined) delete after.pausedByRestore;
   Object.assign(after, changedSinkSettings(before, changes, originOf(after.url) !== originOf(before.url)));
   checkSinkSettings(before, after);
+  checkCredentials(context, before, after);
   if (after.ordering !== "fifo") {
     if (changes.orderingKey) throw invalid([{ field: "orderingKey", message: 'needs the ordering "fifo"' }]);
     after.orderingKey = null;

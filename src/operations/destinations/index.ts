@@ -24,6 +24,7 @@ import {
   destinationWithSecretSchema,
   signingSecretSchema,
 } from "./schemas.ts";
+import { sendTest } from "./send-test.ts";
 import { requireSecretsKept } from "./sink-settings.ts";
 
 const id = idOrNameOf("destination");
@@ -159,6 +160,8 @@ export const destinations = {
       return { ...(await presentDestination(context, rotated)), signingSecret: rotated.signingSecret };
     },
   }),
+
+  test: sendTest,
 
   archive,
 

@@ -13,7 +13,12 @@ export const signingSecretSchema = z
 
 export const destinationChanges = z
   .strictObject({
-    url: z.string().trim().min(1).max(2000).describe("Where to POST. It must pass the egress policy."),
+    url: z
+      .string()
+      .trim()
+      .min(1)
+      .max(2000)
+      .describe("Where to send: the URL of a receiver, queue, bucket or broker. It must pass the egress policy."),
     name: nameSchema,
     type: sinkTypeSchema.describe("The kind of receiver. It cannot be changed. Default http."),
     timeoutMs: z

@@ -4,10 +4,10 @@ import { spellingsOf } from "../../secrets/body-mask.ts";
 /** A shorter value turns up in other text by chance, so masking it would garble the response. */
 const MIN_MASKED_LENGTH = 8;
 
-/** Masks the destination's write-only header values in a response body, in case the receiver echoes its request. */
-export function maskEchoedHeaders(headers: Record<string, string>, body: Buffer): Buffer {
+/** Masks the credentials that were sent in a response body, in case the receiver echoes its request. */
+export function maskEchoedSecrets(values: string[], body: Buffer): Buffer {
   // The credential in "Bearer abc" may be quoted without its scheme.
-  const secrets = Object.values(headers).flatMap((value) => [value, value.slice(value.indexOf(" ") + 1)]);
+  const secrets = values.flatMap((value) => [value, value.slice(value.indexOf(" ") + 1)]);
   const spellings = secrets.filter((secret) => secret.length >= MIN_MASKED_LENGTH).flatMap(spellingsOf);
   const mask = Buffer.from(MASK).toString("latin1");
   const masked = spellings.reduce((rest, spelling) => rest.replaceAll(spelling, mask), body.toString("latin1"));

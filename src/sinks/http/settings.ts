@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { authSetting, awsAuth, basicAuth, googleAuth, oauth2Auth } from "../auth.ts";
 import { secret } from "../fields.ts";
 import { isReservedHeader } from "../reserved-headers.ts";
+import { tlsSetting } from "../tls.ts";
 
 const MAX_HEADERS = 20;
 const DESCRIBES_BODY = new Set(["content-type", "content-encoding"]);
@@ -29,13 +31,23 @@ const headersSchema = z
   .describe("Added to each signed attempt. Values are write-only. A URL on another origin needs them again, or null.");
 
 export const httpSettings = z.object({
+  method: z.enum(["POST", "PUT", "PATCH"]).describe("The HTTP method. Default POST.").default("POST"),
+  forwardHeaders: z
+    .boolean()
+    .describe(
+      "Pass on the sender's headers and the provider's signature. Default true. Turn it off for a third party, which " +
+        "then gets only the body's type and encoding of them.",
+    )
+    .default(true),
+  auth: authSetting(basicAuth, oauth2Auth, awsAuth, googleAuth),
+  tls: tlsSetting,
   captureResponseBody: z.boolean().describe("Keep the first 4 KiB of each response for 72 hours.").default(false),
   headers: secret(headersSchema).default({}),
   headersOnUnsigned: z
     .boolean()
     .describe(
-      "Also send the headers with unverified events. Anyone who knows the ingest URL can then reach your receiver " +
-        "with your credentials.",
+      "Also send the headers, auth and client certificate with unverified events. Anyone who knows the ingest URL can " +
+        "then reach your receiver with your credentials.",
     )
     .default(false),
   appendPath: z.boolean().describe("Add the request's sub-path and query to the URL.").default(false),

@@ -1,41 +1,72 @@
-import type { EgressResult } from "../../egress/index.ts";
-import { BLOCKED, UNREACHABLE } from "../../model/outcome.ts";
-import type { Message, OpenSink, SendResult } from "../sink.ts";
-import { maskEchoedHeaders } from "./mask-response.ts";
+import type { EgressRequest, EgressResult } from "../../egress/index.ts";
+import { causeOf, codeOf } from "../aws/errors.ts";
+import { unanswered } from "../results.ts";
+import type { Message, SendResult, Sink, SinkContext, SinkSettings } from "../sink.ts";
+import { maskEchoedSecrets } from "./mask-response.ts";
 import { describeRefusal, outcomeOf } from "./outcome.ts";
 import type { HttpSettings } from "./settings.ts";
 
 const CAPTURED_RESPONSE_BYTES = 4096;
+const NO_SECRETS: string[] = [];
+const WITHHELD = "The event is unsigned, so no credentials were sent with it: see headersOnUnsigned";
 
-/** The egress client pools connections by workspace and origin, so this sink has nothing of its own to close. */
-export const open: OpenSink<HttpSettings> = (settings, { egress, clock }) => {
+type Request = Omit<EgressRequest, "workspaceName"> & { signal: AbortSignal };
+
+/** One method of `auth`. */
+export interface Authenticator {
+  /** Whether the method reads this header. A sender may never supply such a header, even on an unsigned event. */
+  owns(headerName: string): boolean;
+  /** Sends with credentials, and lists those that the response must not show. Or else says why nothing was sent. */
+  send(request: Request): Promise<{ sent: EgressResult; secrets: string[] } | SendResult>;
+}
+
+/** The egress client pools the connections, so this sink has nothing of its own to close. */
+export function openWith(
+  settings: SinkSettings<HttpSettings>,
+  { egress, clock }: SinkContext,
+  auth?: Authenticator,
+): Sink {
   const { origin } = new URL(settings.url);
-  const { timeoutMs, captureResponseBody } = settings;
+  const { method, timeoutMs, captureResponseBody } = settings;
   const keepResponseBytes = captureResponseBody ? CAPTURED_RESPONSE_BYTES : 0;
+  // An unsigned event goes over a connection of its own, which has presented no client certificate.
+  const [ownTls, anonymousTls] = settings.tls ? [settings.tls, { ca: settings.tls.ca }] : [];
+  const hasCredentials = auth !== undefined || ownTls?.cert !== undefined;
 
-  function resultOf(sent: EgressResult): SendResult {
-    if (sent.kind !== "response")
-      return { outcome: sent.kind === "blocked" ? BLOCKED : UNREACHABLE, error: sent.message };
+  function resultOf(sent: EgressResult, { mayAuthenticate }: Message, secrets = NO_SECRETS): SendResult {
+    if (sent.kind !== "response") {
+      const result = unanswered(sent, mayAuthenticate ? ownTls : undefined);
+      const wasWanted = hasCredentials && !mayAuthenticate && sent.message.includes("client certificate");
+      return wasWanted ? { ...result, error: `${result.error}. ${WITHHELD}` } : result;
+    }
     const outcome = outcomeOf(sent, clock.now());
-    return {
-      outcome,
-      error: outcome.status === "delivered" ? undefined : describeRefusal(sent),
-      statusCode: sent.statusCode,
-      // The bytes are copied, because posting a slice to the store's thread would copy the whole underlying buffer.
-      responseBody: captureResponseBody
-        ? new Uint8Array(maskEchoedHeaders(settings.headers, sent.body).subarray(0, CAPTURED_RESPONSE_BYTES))
-        : undefined,
-    };
+    const isUnauthorized = sent.statusCode === 401 || sent.statusCode === 403;
+    let error = outcome.status === "delivered" ? undefined : describeRefusal(sent);
+    if (hasCredentials && isUnauthorized) {
+      const cause = causeOf(codeOf(sent.headers["x-amzn-errortype"])) ?? "it does not accept the credentials";
+      error += mayAuthenticate ? `: ${cause}` : `. ${WITHHELD}`;
+    }
+    const shown = captureResponseBody && maskEchoedSecrets([...Object.values(settings.headers), ...secrets], sent.body);
+    // The bytes are copied, because posting a slice to the store's thread would copy the whole underlying buffer.
+    const responseBody = shown ? new Uint8Array(shown.subarray(0, CAPTURED_RESPONSE_BYTES)) : undefined;
+    return { outcome, error, statusCode: sent.statusCode, responseBody };
   }
 
   return {
     // This kind sets no `maxBatch`, so a batch is always one message.
     async send(batch, signal) {
-      const { path, headers, body } = batch[0] as Message;
-      const method = "POST";
-      return [
-        resultOf(await egress.request({ origin, path, method, headers, body, timeoutMs, keepResponseBytes, signal })),
-      ];
+      const message = batch[0] as Message;
+      const { path, body, mayAuthenticate } = message;
+      const headers = auth ? withoutOwned(message.headers, auth) : message.headers;
+      const tls = mayAuthenticate ? ownTls : anonymousTls;
+      const request = { origin, path, method, headers, body, timeoutMs, keepResponseBytes, signal, tls };
+      if (!auth || !mayAuthenticate) return [resultOf(await egress.request(request), message)];
+      const result = await auth.send(request);
+      return ["outcome" in result ? result : resultOf(result.sent, message, result.secrets)];
     },
   };
-};
+}
+
+function withoutOwned(headers: string[], auth: Authenticator): string[] {
+  return headers.filter((_text, at) => !auth.owns(headers[at - (at % 2)] as string));
+}

@@ -9,6 +9,7 @@ import { latency } from "./measures/latency.ts";
 import { hugeBodies, idle } from "./measures/memory.ts";
 import { neighbour } from "./measures/neighbour.ts";
 import { strain } from "./measures/strain.ts";
+import { largeScrape, tracing } from "./measures/telemetry.ts";
 import { onPostgres, onSqlite, withExamples } from "./measures/throughput.ts";
 import { type Plan, printTable, type Target } from "./report.ts";
 import { Scope } from "./scope.ts";
@@ -25,6 +26,8 @@ const MEASURES: Record<string, (plan: Plan) => Promise<Target[]>> = {
   "huge-bodies": hugeBodies,
   idle,
   neighbour,
+  tracing,
+  scrape: largeScrape,
 };
 /** These need the packages in bench/peers/, which include the example payloads. */
 const WITH_PEERS = ["sqlite", "postgres", "examples", "latency", "backup"];

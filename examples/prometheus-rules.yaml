@@ -58,7 +58,7 @@ groups:
         expr: sum by (workspace, source) (increase(hookhold_source_refusals_total{status="404"}[5m])) > 0
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.source }} in {{ $labels.workspace }} is archived, and a sender still posts to it."
+          summary: "{{ $labels.source }} in {{ $labels.workspace }} is archived, and a sender still posts to it. `hookhold alerts list` has more."
       - alert: HookholdDestinationFailing
         expr: max by (workspace, destination) (hookhold_destination_failing) > 0
         for: 5m

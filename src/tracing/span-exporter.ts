@@ -27,6 +27,8 @@ export class SpanExporter {
   #dueAtMs = 0;
   #failuresInARow = 0;
   #isStopping = false;
+  /** When the request under way was sent, in real time. */
+  #sentAtMs: number | undefined;
 
   constructor(deps: Dependencies, settings: TracingSettings) {
     this.#deps = deps;
@@ -38,14 +40,15 @@ export class SpanExporter {
     };
   }
 
-  /** Gives a working collector a moment to take what is left. A failing one gets none. */
+  /** Gives a working collector a moment to take what is left. One that fails or hangs gets none. */
   async stop(): Promise<void> {
     this.#isStopping = true;
     const exported = this.#loop.stop().then(async () => {
       while (this.#deps.queue.length > 0 && this.#failuresInARow === 0) await this.#exportBatch();
     });
     const waited = new AbortController();
-    if (this.#failuresInARow === 0)
+    const hangs = this.#sentAtMs !== undefined && performance.now() - this.#sentAtMs > LAST_EXPORT_MS;
+    if (this.#failuresInARow === 0 && !hangs)
       await Promise.race([exported, sleep(LAST_EXPORT_MS, undefined, { signal: waited.signal })]);
     waited.abort();
     await this.#deps.collector.close();
@@ -65,7 +68,9 @@ export class SpanExporter {
     const { clock, log, queue, collector } = this.#deps;
     const { maxBatchSpans, exportEveryMs, url } = this.#settings;
     const spans = queue.peek(maxBatchSpans);
+    this.#sentAtMs = performance.now();
     const failure = await collector.send(spans);
+    this.#sentAtMs = undefined;
     if (!failure?.mayRetry) queue.remove(spans.length, failure ? "dropped" : "exported");
     if (failure && this.#failuresInARow === 0 && !this.#isStopping)
       log.warn({ collector: url.origin, cause: failure.cause }, "The collector is not taking traces");

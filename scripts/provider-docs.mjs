@@ -34,6 +34,17 @@ export function withTables(page, providers) {
       ["`provider`", "`eventType`", "Default dedup key"],
       providers.map((each) => [label(each), prose(each.eventType), prose(each.eventId)]),
     ),
+    interactions: table(
+      ["`provider`", "Interactive requests", "The sender waits up to", "Default `maxAgeSeconds`"],
+      providers.flatMap((each) =>
+        each.interactions.map(({ description, waitMs, maxAgeSeconds }) => [
+          label(each),
+          prose(description),
+          `${waitMs / 1000} s`,
+          `${maxAgeSeconds ?? "none"}`,
+        ]),
+      ),
+    ),
     answers: table(
       ["`provider`", "Handshake", "Answer to events"],
       named

@@ -1,6 +1,7 @@
 import type { Admission, Admitted, Candidate, Decision } from "../model/admission.ts";
 import type { EventId, SourceId } from "../model/ids.ts";
 import { latestJumpAhead } from "../runtime/clock-jump.ts";
+import { announceAwaited, awaitedOf } from "./awaited.ts";
 import { decide, examine } from "./decide.ts";
 import type { AdmitDeps } from "./dependencies.ts";
 import type { Findings } from "./examine.ts";
@@ -44,9 +45,13 @@ export async function decideAll(
     await findings;
     if (mayStopEarly && performance.now() > deadline) break;
   }
-  const decisions = (await Promise.all(started)).map((findings, at) =>
-    decide(deps, source, routing, candidates[at] as Candidate, findings),
-  );
+  const decisions = (await Promise.all(started)).map((findings, at) => {
+    const candidate = candidates[at] as Candidate;
+    const decision = decide(deps, source, routing, candidate, findings);
+    // The sender of an event that is verified again was answered long ago.
+    const awaited = candidate.earlierFailures ? undefined : awaitedOf(catalog, source, findings, decision);
+    return awaited ? { ...decision, awaited } : decision;
+  });
   return { sourceId, settingsVersion, startedAt, decisions, candidates: candidates.slice(0, decisions.length) };
 }
 
@@ -77,6 +82,7 @@ export async function commitDecided(deps: AdmitDeps, first: Decided, from: Admis
     });
     if (result !== "stale") {
       if (result.accepted > 0) signals.emit("accepted", sourceId);
+      announceAwaited(deps, sourceId, decisions, result);
       const batch = { sourceId, startedAt: first.startedAt, candidates, decisions };
       deps.meter.admitted(batch, result);
       deps.tracer?.admitted(batch, result);

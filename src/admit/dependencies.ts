@@ -2,6 +2,7 @@ import type { Bodies } from "../bodies/bodies.ts";
 import type { Signals } from "../coordination/signals.ts";
 import type { Telemetry } from "../model/telemetry.ts";
 import type { KeyFetcher } from "../providers/index.ts";
+import type { HandlerAnswers } from "../responding/handler-answers.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { Log } from "../runtime/log.ts";
 import type { Credentials } from "../secrets/credentials.ts";
@@ -10,11 +11,12 @@ import type { Store } from "../store/store.ts";
 
 /** What the admit stage needs from the rest of the gateway. */
 export interface AdmitDeps extends Telemetry {
-  store: Pick<Store, "intake" | "incidents" | "gaps" | "schedules" | "forWorkspace">;
+  store: Pick<Store, "intake" | "incidents" | "gaps" | "schedules" | "senderWaits" | "forWorkspace">;
   signals: Signals;
   catalog: Catalog;
   credentials: Credentials;
   bodies: Bodies;
+  handlerAnswers: Pick<HandlerAnswers, "settle">;
   keyFetcher(workspaceName: string): KeyFetcher;
   clock: Clock;
   log: Log;

@@ -2,7 +2,7 @@ import { applyRules, type RouteResult, type RouteRule } from "../bodies/route-ta
 import { bodyTask } from "../bodies/task.ts";
 import type { Challenge } from "../model/event.ts";
 import { asBuffer } from "../model/stored-request.ts";
-import { eventTypeOf, inspect, isChallengeOnly } from "../providers/index.ts";
+import { eventTypeOf, inspect, interactionOf, isChallengeOnly } from "../providers/index.ts";
 import { hopsOf, MAX_HOPS } from "../requests/hops.ts";
 import type { RequestView } from "../requests/request.ts";
 import type { Failure, Verdict } from "../requests/verdict.ts";
@@ -35,6 +35,7 @@ export interface Findings {
   dedupKey?: DedupKey;
   /** Set if the signature has a nonce. A later request that has the same nonce and a different hash is a forgery. */
   bodyHash?: string;
+  isInteractive?: boolean;
   /** One for each rule. */
   routes?: RouteResult[];
 }
@@ -83,7 +84,9 @@ function passed(
   const handshake = examination.handshake ?? isHandshakeNow(examination, masked, original);
   // When the source has a verifier, only a handshake that its provider never signs can be `unattempted`.
   if (handshake || (verifier && verdict.state === "unattempted")) return { verdict, outcome: "handshake", eventType };
-  if (hopsOf(masked) >= MAX_HOPS) return { verdict, outcome: "loop", eventType };
+  const interaction = interactionOf(verifier, masked);
+  const isInteractive = interaction !== undefined;
+  if (hopsOf(masked) >= MAX_HOPS) return { verdict, outcome: "loop", eventType, isInteractive };
 
   const hasNonce = verdict.state !== "unattempted" && verdict.nonce !== undefined;
   return {
@@ -92,7 +95,12 @@ function passed(
     eventType,
     dedupKey: dedupKeyOf(examination, original),
     bodyHash: hasNonce ? bodyHashOf(original) : undefined,
-    routes: applyRules(masked, { eventType, verificationState: verdict.state, seq }, rules),
+    isInteractive,
+    routes: applyRules(
+      masked,
+      { eventType, verificationState: verdict.state, seq, defaultMaxAgeSeconds: interaction?.maxAgeSeconds },
+      rules,
+    ),
   };
 }
 

@@ -20,6 +20,7 @@ const OPEN_FIELDS = new Set([
   "dedup",
   "response",
   "handshake",
+  "respondWith",
   "ordering",
   "orderingKey",
   "retryScheduleSeconds",

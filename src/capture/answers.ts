@@ -10,7 +10,10 @@ const SAFETY = {
 };
 const SAFETY_HEADERS = Object.entries(SAFETY).flat();
 
-export function send(response: ServerResponse, { status, headers, body }: Answer): void {
+/** An answer whose body may be bytes, as a handler's is. */
+export type Reply = Omit<Answer, "body"> & { body: string | Buffer };
+
+export function send(response: ServerResponse, { status, headers, body }: Reply): void {
   const list = SAFETY_HEADERS.slice();
   for (const name in headers) if (!SAFETY_HEADERS.includes(name)) list.push(name, headers[name] as string);
   if (status !== 204) list.push("content-length", String(Buffer.byteLength(body)));

@@ -1,6 +1,7 @@
 import type { Bodies } from "../bodies/bodies.ts";
 import type { Telemetry } from "../model/telemetry.ts";
 import type { KeyFetcher } from "../providers/index.ts";
+import type { HandlerAnswers } from "../responding/handler-answers.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { Log } from "../runtime/log.ts";
 import type { Credentials } from "../secrets/credentials.ts";
@@ -13,6 +14,7 @@ export interface CaptureDeps extends Telemetry {
   catalog: Catalog;
   credentials: Credentials;
   bodies: Bodies;
+  handlerAnswers: HandlerAnswers;
   keyFetcher(workspaceName: string): KeyFetcher;
   clock: Clock;
   log: Log;

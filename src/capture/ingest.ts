@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { WorkspaceId } from "../model/ids.ts";
 import type { Source, Workspace } from "../model/settings.ts";
 import { type BoundedKind, type BytesByKind, byteLimitsOf, isBounded, storedBytesOf } from "../model/stored-bytes.ts";
-import { type Answer, isProbe } from "../providers/index.ts";
+import { isProbe } from "../providers/index.ts";
 import type { InboundRequest } from "../requests/request.ts";
 import { getOrCreate } from "../runtime/collections.ts";
 import { EventLoopBudget } from "../runtime/event-loop-budget.ts";
@@ -21,6 +21,7 @@ import { readBody } from "./read-body.ts";
 import { ReceiveBuffer } from "./receive-buffer.ts";
 import { type RefusalCause, Refusals } from "./refusals.ts";
 import { type EarlyCheck, verifyFirst } from "./verify-first.ts";
+import { WaitingSenders } from "./waiting-senders.ts";
 
 export interface IngestOptions {
   cap: EventCap;
@@ -46,6 +47,7 @@ export class Ingest {
   /** Worked out once for each workspace, and again after any workspace has changed. */
   readonly #byteLimits = new Map<WorkspaceId, BytesByKind>();
   readonly #refusals: Refusals;
+  readonly #waitingSenders: WaitingSenders;
   readonly #reading = new PacedReading();
   readonly #turns = new EventLoopBudget(Number.POSITIVE_INFINITY, REQUESTS_PER_TURN);
 
@@ -57,6 +59,7 @@ export class Ingest {
     this.#diskBytes = deps.store.diskUsage()?.totalBytes;
     this.#keptBytes = new KeptBytes((ids) => deps.store.stats.sourceBytes(ids));
     this.#refusals = new Refusals(deps);
+    this.#waitingSenders = new WaitingSenders(deps.handlerAnswers);
     deps.catalog.onChange((kind) => kind === "workspace" && this.#byteLimits.clear());
     options.connections.onEvicted = (source) => this.#refusals.note(source, "connections");
   }
@@ -80,7 +83,7 @@ export class Ingest {
         source = this.#sourceWith(ingestPath.token);
       }
       const askForBody = (): unknown => awaitsContinue && response.writeContinue();
-      const answer = source ? await this.#answer(source, ingestPath, request, askForBody) : answers.UNKNOWN_SOURCE;
+      const answer = source ? await this.#answer(source, ingestPath, response, askForBody) : answers.UNKNOWN_SOURCE;
       if (answer) answers.send(response, answer);
     } catch (error) {
       if (source) this.#refusals.note(source, "store_unavailable", messageOf(error));
@@ -97,9 +100,10 @@ export class Ingest {
   async #answer(
     source: Source,
     { token, path, query }: IngestPath,
-    incoming: IncomingMessage,
+    response: ServerResponse,
     askForBody: () => void,
-  ): Promise<Answer | undefined> {
+  ): Promise<answers.Reply | undefined> {
+    const incoming = response.req;
     const { catalog, clock, maxBodyBytes } = this.#deps;
     const { method = "", rawHeaders: headers } = incoming;
     this.#options.connections.setSource(incoming.socket, source);
@@ -127,7 +131,7 @@ export class Ingest {
       if (body === "overloaded") return this.#refuse(source, "overloaded", answers.OVERLOADED);
       await this.#turns.take(tenant, 1);
       // The upload may have taken a long time, so read the source's settings again.
-      const arrival = { source: catalog.require("source", source.id), token, clientAddress: address };
+      const arrival = { source: catalog.require("source", source.id), token, clientAddress: address, response };
       return await this.#storeWithinBounds(arrival, { method, path, query, headers, body });
     } finally {
       this.#buffer.release(reservation);
@@ -138,7 +142,7 @@ export class Ingest {
    * Stores the request, unless it would be a failed or untrusted event (see `BoundedKind`) and its source has reached
    * the byte limit for that kind. Only a source at a limit has its requests verified before they are stored.
    */
-  async #storeWithinBounds(arrival: Arrival, inbound: InboundRequest): Promise<Answer> {
+  async #storeWithinBounds(arrival: Arrival, inbound: InboundRequest): Promise<answers.Reply> {
     const { source } = arrival;
     const bytes = storedBytesOf(inbound);
     const workspace = this.#deps.catalog.require("workspace", source.workspaceId);
@@ -168,7 +172,7 @@ export class Ingest {
     );
   }
 
-  #refuseAtBound(source: Source, { countsAs, verdict }: EarlyCheck): Answer {
+  #refuseAtBound(source: Source, { countsAs, verdict }: EarlyCheck): answers.Reply {
     if (countsAs === "untrusted") return this.#refuse(source, "untrusted_limit", answers.TOO_MANY_UNTRUSTED);
     // Without the provider's key, the request may be genuine, so its sender must try again.
     return verdict?.state === "failed" && verdict.transient
@@ -176,21 +180,21 @@ export class Ingest {
       : this.#refuse(source, "failed_limit", answers.TOO_MANY_FAILED);
   }
 
-  async #store(arrival: Arrival, inbound: InboundRequest, bytes: number): Promise<Answer> {
+  async #store(arrival: Arrival, inbound: InboundRequest, bytes: number): Promise<answers.Reply> {
     const { source } = arrival;
     if (!this.#diskShare.tryTake(source, bytes)) return this.#refuse(source, "disk_share", answers.DISK_FULL);
     if (!this.#deps.store.hasRoomFor(bytes)) return this.#refuse(source, "disk_full", answers.DISK_FULL);
-    const answer = await captureRequest(this.#deps, arrival, inbound, this.#options.onCaptured);
+    const answer = await captureRequest(this.#deps, arrival, inbound, this.#options.onCaptured, this.#waitingSenders);
     // The request is stored. Its answer is a 503 only if its provider needs a verdict and a fetch for that has failed.
     return answer.status === 503 ? this.#refuse(source, "key_unavailable", answer) : answer;
   }
 
-  #refuse(source: Source, cause: RefusalCause, answer: Answer): Answer {
+  #refuse(source: Source, cause: RefusalCause, answer: answers.Reply): answers.Reply {
     this.#refusals.note(source, cause);
     return answer;
   }
 
-  #refuseTooLarge(source: Source): Answer {
+  #refuseTooLarge(source: Source): answers.Reply {
     this.#deps.meter.refused(source, "too_large");
     return answers.tooLarge(this.#deps.maxBodyBytes);
   }

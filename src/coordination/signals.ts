@@ -1,4 +1,5 @@
-import type { DestinationId, JobId, SourceId } from "../model/ids.ts";
+import type { UnansweredCause } from "../model/handler-answer.ts";
+import type { DestinationId, EventId, JobId, SourceId } from "../model/ids.ts";
 import { getOrCreate } from "../runtime/collections.ts";
 
 /**
@@ -23,6 +24,12 @@ export interface Topics {
   /** A cancel job holds deliveries of the destination. Its lane drops what it has read ahead, and answers `held`. */
   hold: `${DestinationId} ${JobId}`;
   held: `${DestinationId} ${JobId}`;
+  /** The destination has a delivery that a sender waits for, which must pass what its lane has read ahead. */
+  awaited: DestinationId;
+  /** The handler's answer to the event is in the store, for the node where its sender waits. */
+  answered: EventId;
+  /** The event's sender will get no answer from a handler. If this signal is lost, the sender waits until its deadline. */
+  unanswered: `${EventId} ${UnansweredCause}`;
   /** A job was created or has ended. */
   jobs: "";
   /** A node has joined or left, or has freed partitions. */

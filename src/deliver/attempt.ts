@@ -5,8 +5,9 @@ import type { Bodies } from "../bodies/bodies.ts";
 import { PoisonBodyError } from "../bodies/task.ts";
 import type { AttemptResult } from "../model/attempt-result.ts";
 import type { Skip } from "../model/delivery.ts";
+import { PRIORITY } from "../model/delivery.ts";
 import type { DueDelivery, OutboundRequest } from "../model/due-delivery.ts";
-import { BLOCKED, type Outcome, UNREACHABLE } from "../model/outcome.ts";
+import { BLOCKED, UNREACHABLE } from "../model/outcome.ts";
 import { type Destination, ingestUrlOf, type Source } from "../model/settings.ts";
 import { viewOf } from "../model/stored-request.ts";
 import type { Telemetry } from "../model/telemetry.ts";
@@ -48,7 +49,7 @@ interface AttemptControl {
   readEvents: ReadEvents;
 }
 
-export type Attempted = AttemptResult & { outcome: Outcome };
+export type Attempted = AttemptResult & Pick<SendResult, "outcome" | "answer">;
 
 /** One attempt on its way through the three steps. */
 interface PendingAttempt {
@@ -103,6 +104,7 @@ export async function runAttempts(
       const envelope = await prepareEnvelope(deps, destination, attempt, request);
       if (envelope) attempt.message = messageFor(attempt.due, envelope, request.body);
       else attempt.result = NOT_VERIFIED;
+      if (attempt.message && attempt.due.delivery.priority === PRIORITY.awaited) attempt.message.wantsAnswer = true;
       if (attempt.message) deps.tracer?.propagate(attempt.due, attempt.message.headers);
     } catch (error) {
       if (error instanceof StoreUnavailableError) throw error;
@@ -202,7 +204,7 @@ function toRecord(
   { clock, random, log }: AttemptDeps,
   destination: Destination,
   { due: { delivery }, startedAt, startedAtMonotonicMs }: PendingAttempt,
-  { outcome, error, statusCode, responseBody }: SendResult,
+  { outcome, error, statusCode, responseBody, answer }: SendResult,
 ): Attempted {
   const durationMs = Math.round(clock.monotonicMs() - startedAtMonotonicMs);
   const endedAt = clock.now();
@@ -229,5 +231,6 @@ function toRecord(
     next,
     responseBody,
     outcome,
+    answer,
   };
 }

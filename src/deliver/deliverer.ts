@@ -28,6 +28,7 @@ export class Deliverer {
     });
 
     signals.on("queued", (id) => this.#withLane(id, (lane) => lane.onNewWork()));
+    signals.on("awaited", (id) => this.#lanes.ifRunning(id)?.onAwaitedWork());
     signals.on("repaired", (id) => this.#withLane(id, (lane) => lane.invalidate()));
     signals.on("cancelled", (id) => this.#lanes.ifRunning(id)?.withdraw());
     signals.on("hold", (hold) =>

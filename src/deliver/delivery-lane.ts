@@ -1,8 +1,10 @@
 import type { Lane, Lease } from "../coordination/ownership.ts";
 import type { Signals } from "../coordination/signals.ts";
 import type { Skip } from "../model/delivery.ts";
+import { PRIORITY } from "../model/delivery.ts";
 import type { DueDelivery } from "../model/due-delivery.ts";
 import type { DestinationId, WorkspaceId } from "../model/ids.ts";
+import type { HandlerAnswers } from "../responding/handler-answers.ts";
 import { Alarm } from "../runtime/alarm.ts";
 import { BackgroundLoop, backoffMs, type Next } from "../runtime/background-loop.ts";
 import type { Clock } from "../runtime/clock.ts";
@@ -17,6 +19,7 @@ import { Recovery } from "./recovery.ts";
 import { RetryClockCheck } from "./retry-clock-check.ts";
 import { type Batch, type LaneSettings, Scheduler } from "./scheduler/scheduler.ts";
 import { TimingGate } from "./timing-gate.ts";
+import { waitResultOf } from "./wait-result.ts";
 
 const SKIPPED = { status: "skipped" } as const;
 
@@ -26,6 +29,7 @@ export type LaneDeps = AttemptDeps & {
   store: { forWorkspace(id: WorkspaceId): LaneStore };
   catalog: Pick<Catalog, "get" | "require" | "refresh">;
   signals: Pick<Signals, "emitHere">;
+  handlerAnswers: Pick<HandlerAnswers, "settle">;
   clock: Clock;
 };
 
@@ -85,6 +89,11 @@ export class DeliveryLane implements Lane {
 
   onNewWork(): void {
     this.#scheduler.onNewWork();
+    this.#step();
+  }
+
+  onAwaitedWork(): void {
+    this.#scheduler.onAwaitedWork();
     this.#step();
   }
 
@@ -268,6 +277,7 @@ export class DeliveryLane implements Lane {
     const scheduler = this.#scheduler;
     const { destinationId, attempt, responseBody, outcome } = result;
     const next = this.#gate.limit(due, result.next);
+    this.#answerSender(batch, due, result);
     const change = scheduler.attemptEnded(batch, due, outcome, attempt.durationMs);
     if (change === "down") this.#deps.log.warn({ destinationId }, "A destination is down");
     if (change === "recovered") this.#deps.log.info({ destinationId }, "A destination has recovered");
@@ -287,6 +297,7 @@ export class DeliveryLane implements Lane {
   }
 
   async #skip(batch: Batch, due: DueDelivery, skip: Skip): Promise<void> {
+    this.#answerSender(batch, due, skip);
     const { id, cycle } = due.delivery;
     const request = { ...skip, id, cycle, destinationId: this.#id, fence: this.#lease.fence };
     const applied = await this.#retryUntilStopped(() =>
@@ -294,6 +305,12 @@ export class DeliveryLane implements Lane {
     );
     this.#scheduler.recorded(batch, due, applied ? SKIPPED : undefined);
     this.#stepSoon();
+  }
+
+  /** A waiting sender is answered before the result is recorded, since a lost record only repeats the attempt. */
+  #answerSender({ destination }: Batch, { delivery }: DueDelivery, ended: Attempted | Skip): void {
+    if (delivery.priority !== PRIORITY.awaited) return;
+    this.#deps.handlerAnswers.settle(destination.workspaceId, delivery.eventId, waitResultOf(ended));
   }
 
   /** Retries a call that needs the store, with exponential backoff. Undefined if the lane stopped before it worked. */

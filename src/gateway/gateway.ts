@@ -24,6 +24,7 @@ import { TrafficMeter } from "../metrics/traffic-meter.ts";
 import { followId } from "../model/ids.ts";
 import { setUpFirstStart } from "../operations/first-start.ts";
 import type { Services } from "../operations/services.ts";
+import { HandlerAnswers } from "../responding/handler-answers.ts";
 import { type Clock, systemClock } from "../runtime/clock.ts";
 import { socketBounds } from "../runtime/descriptors.ts";
 import type { Log } from "../runtime/log.ts";
@@ -131,6 +132,7 @@ async function assemble(
     credentials: new Credentials(sealer),
     bodies,
     signals,
+    handlerAnswers: new HandlerAnswers({ store, signals, sealer, clock, log }),
     egress,
     egressAllow: config.egressAllow,
     sinks,
@@ -148,6 +150,7 @@ async function assemble(
   const { roles } = config;
   const node = store.cluster && new ClusterNode(store.cluster, services, { ...TIMINGS, ...timings });
   onStop(() => node?.stop());
+  onStop(() => services.handlerAnswers.stop());
   await node?.start();
   const pipeline = roles.has("deliver") ? await startPipeline(services, node) : leaveToOtherNodes(services);
   onStop(() => pipeline.stop());

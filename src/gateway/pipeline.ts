@@ -51,8 +51,11 @@ export async function startPipeline(services: Services, node: ClusterNode | unde
       return undefined;
     },
     async stop() {
+      // In a cluster other nodes take over the lanes, so senders go on waiting here.
+      if (!node) services.handlerAnswers.drain();
       stopped ??= Promise.all([node?.handOverWork(), ...stages.map((stage) => stage.stop())]);
       await stopped;
+      if (!node) services.handlerAnswers.releaseAll();
     },
   };
 }

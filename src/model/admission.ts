@@ -12,6 +12,7 @@ import type {
   StoredEvent,
   StoredRequest,
 } from "./event.ts";
+import type { UnansweredCause } from "./handler-answer.ts";
 import type { DeliveryId, DestinationId, EventId, RouteId, SourceId, WorkspaceId } from "./ids.ts";
 import type { Source } from "./settings.ts";
 import type { TimingPlan } from "./timing/rule.ts";
@@ -70,6 +71,8 @@ export interface Decision {
     plan?: TimingPlan;
   }[];
   skippedRoutes?: SkippedRoute[];
+  /** Set if the sender may be waiting: the delivery whose first attempt answers it, or why there is none. */
+  awaited?: { deliveryId: DeliveryId } | { cause: UnansweredCause };
   failures?: FailedCheck[];
   loop?: true;
   challenge?: Challenge;
@@ -111,7 +114,7 @@ export interface Admitted {
 /** The other fields are the same for every new delivery, so they are not sent between threads. */
 type AdmittedDelivery = Pick<
   Delivery,
-  "id" | "eventId" | "destinationId" | "routeId" | "position" | "orderKey" | "notBefore" | "timing"
+  "id" | "eventId" | "destinationId" | "routeId" | "position" | "orderKey" | "priority" | "notBefore" | "timing"
 > &
   Pick<StoredEvent, "verificationState">;
 

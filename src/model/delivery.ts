@@ -35,8 +35,11 @@ export interface Skip {
 /** The due time of a first attempt that need not wait. It is an instant in 1970, so no clock step can delay it. */
 export const DUE_AT_ONCE = 0;
 
-/** Among first attempts that are due, the lower number goes first. Bulk work therefore never delays live events. */
-export const PRIORITY = { live: 0, bulk: 1 } as const;
+/**
+ * Among first attempts that are due, the lower number goes first. Bulk work therefore never delays live events.
+ * `awaited` also tells the lane that a sender may be waiting for the answer.
+ */
+export const PRIORITY = { awaited: -1, live: 0, bulk: 1 } as const;
 export type Priority = (typeof PRIORITY)[keyof typeof PRIORITY];
 
 /**

@@ -13,6 +13,7 @@ export const DUE_DELIVERY_FIELDS = [
   "status",
   "position",
   "orderKey",
+  "priority",
   "notBefore",
   "scheduledAt",
   "pullAfter",

@@ -39,6 +39,8 @@ export interface StoredEvent {
   /** When to run the verifier again, after it could not fetch a key. */
   verifyAgainAt: number | null;
   erasedAt: number | null;
+  /** Set only if the sender waited for the handler's answer. See model/handler-answer.ts. */
+  senderWait?: string | null;
 }
 
 export interface FailedCheck {

@@ -1,6 +1,7 @@
 import type { RouteFilter } from "../filters/stored-filter.ts";
 import type { ApiKey, Member } from "./access.ts";
 import type { AuditActor } from "./audit.ts";
+import type { RespondWith } from "./handler-answer.ts";
 import type { ChannelId, DestinationId, RouteId, SourceId, TriggerId, WorkspaceId } from "./ids.ts";
 import type { TimingSettings } from "./timing/rule.ts";
 import type { SourceHandshake, Verifier } from "./verifier.ts";
@@ -69,6 +70,7 @@ export interface Source {
   publicUrl: string | null;
   response: FixedResponse | null;
   handshake: SourceHandshake | null;
+  respondWith: RespondWith;
   paused: boolean;
   alertIfSilentSeconds: number | null;
   /** Until when a handshake may supply the verifier's secret. */

@@ -4,7 +4,7 @@ import type { EventId, JobId, SourceId } from "./ids.ts";
 
 type Tombstone = Pick<
   StoredEvent,
-  "id" | "erasedAt" | "eventType" | "dedupKey" | "verifyAgainAt" | "sizeBytes" | "notes"
+  "id" | "erasedAt" | "eventType" | "dedupKey" | "verifyAgainAt" | "sizeBytes" | "notes" | "senderWait"
 >;
 
 const ERASED_HINT = "The details were erased with the event.";
@@ -20,6 +20,7 @@ export function tombstoneOf(event: Pick<StoredEvent, "id" | "notes">, erasedAt: 
     dedupKey: null,
     verifyAgainAt: null,
     sizeBytes: 0,
+    senderWait: null,
     notes: event.notes === null ? null : JSON.stringify(notes),
   };
 }

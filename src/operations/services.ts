@@ -3,6 +3,7 @@ import type { Signals } from "../coordination/signals.ts";
 import type { EgressAllow, EgressClient } from "../egress/index.ts";
 import type { Telemetry } from "../model/telemetry.ts";
 import type { KeyFetcher } from "../providers/index.ts";
+import type { HandlerAnswers } from "../responding/handler-answers.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { Log } from "../runtime/log.ts";
 import type { Credentials } from "../secrets/credentials.ts";
@@ -19,6 +20,7 @@ export interface Services extends Telemetry {
   credentials: Credentials;
   bodies: Bodies;
   signals: Signals;
+  handlerAnswers: HandlerAnswers;
   egress: EgressClient;
   egressAllow: EgressAllow;
   sinks: SinkPool;

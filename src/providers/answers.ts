@@ -2,7 +2,7 @@ import type { Verifier } from "../model/verifier.ts";
 import type { RequestView } from "../requests/request.ts";
 import type { Verdict } from "../requests/verdict.ts";
 import { emptyAnswer, textAnswer } from "./kit/replies.ts";
-import type { Answer, Handshake, Provider, VerifyContext } from "./provider.ts";
+import type { Answer, Handshake, Interaction, Provider, VerifyContext } from "./provider.ts";
 import { findProvider, tryOrUndefined } from "./registry.ts";
 
 export interface Inspection {
@@ -52,6 +52,12 @@ export function answer(
 /** The provider's own form of acknowledgement, for a request whose response does not depend on the verdict. */
 export function reply(verifier: Verifier, request: RequestView): Answer | undefined {
   return tryOrUndefined(() => findProvider(verifier.provider)?.reply?.answer(request));
+}
+
+/** The kind of interactive request that this is, if it is one. Callers must rule out handshakes first. */
+export function interactionOf(verifier: Verifier | null, request: RequestView): Interaction | undefined {
+  const interactions = verifier ? findProvider(verifier.provider)?.interactions : undefined;
+  return interactions?.find(({ matches }) => tryOrUndefined(() => matches(request)));
 }
 
 /** The secret that a handshake offers. Callers must save it only in a set-up window, and never replace a secret. */

@@ -24,6 +24,9 @@ export const providerInfoSchema = z.object({
   eventId: z.string().nullable().describe("How the default dedup key is derived."),
   handshake: z.string().nullable(),
   answer: z.string().nullable().describe("What events are answered with, where it is not the default."),
+  interactions: z
+    .array(z.object({ description: z.string(), waitMs: z.int(), maxAgeSeconds: z.int().nullable().default(null) }))
+    .describe("The requests whose sender gets the handler's own answer, with how long it waits and when they expire."),
   canSign: z.boolean().describe("A secret is enough to sign a test event."),
   note: z.string().nullable(),
   settings: z.array(
@@ -68,6 +71,7 @@ function describe(provider: Provider): ProviderInfo {
     eventId: provider.eventId ? describeId(provider.eventId) : null,
     handshake: provider.handshake?.description ?? null,
     answer: [reply?.description, unauthorised].filter(Boolean).join("; ") || null,
+    interactions: provider.interactions ?? [],
     canSign: scheme.sign !== undefined,
     note: provider.note ?? null,
     settings: settingsOf(provider).map((setting) => ({ ...setting, required: setting.required ?? false })),

@@ -27,6 +27,8 @@ export interface Provider {
   demandsVerdict?: true | ((request: RequestView) => boolean);
   /** The response to an ordinary event, if the provider does not accept the default one. */
   reply?: { description: string; answer(request: RequestView): Answer | undefined };
+  /** The kinds of request whose sender acts on the handler's own answer. The first that matches applies. */
+  interactions?: Interaction[];
   /** Lower-case headers, other than the scheme's, that only this provider sends. */
   telltaleHeaders?: string[];
   /** Recognises the provider's requests when headers are not enough. It feeds `guess`, and never affects a verdict. */
@@ -126,6 +128,16 @@ export interface Answer {
   status: number;
   headers: Record<string, string>;
   body: string;
+}
+
+export interface Interaction {
+  description: string;
+  /** It runs for each of the provider's requests, so it must be quick. At capture, a costly body has no fields. */
+  matches(request: RequestView): boolean;
+  /** How long the sender is kept waiting: the provider's deadline, less a margin for the network. */
+  waitMs: number;
+  /** The default of a route's `maxAgeSeconds`. Absent if the request is still worth having late. */
+  maxAgeSeconds?: number;
 }
 
 export interface Handshake {

@@ -25,7 +25,7 @@ export const MIGRATIONS: Record<SettingKind, Migration[]> = {
       },
     }),
   ],
-  source: [(source) => ({ ...source, handshake: null })],
+  source: [(source) => ({ ...source, handshake: null }), (source) => ({ ...source, respondWith: "auto" })],
   destination: [
     (destination) => ({ ...destination, type: "http", method: "POST", forwardHeaders: true, auth: null, tls: null }),
   ],

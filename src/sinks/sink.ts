@@ -1,6 +1,8 @@
 // The contract between the delivery pipeline and the code that talks to one kind of receiver.
+
 import type { Socket } from "node:net";
 import type { EgressRequest, EgressResult, TlsOptions } from "../egress/index.ts";
+import type { HandlerAnswer } from "../model/handler-answer.ts";
 import type { EventId } from "../model/ids.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { Destination } from "../model/settings.ts";
@@ -18,6 +20,8 @@ export interface Message {
   /** Name, value, name, value… */
   headers: string[];
   body: Buffer;
+  /** The event's sender waits for the receiver's response. Only HTTP is asked for one. */
+  wantsAnswer?: true;
   /** The signing gate lets the destination's credentials vouch for this event. Only for a kind that forwards. */
   mayAuthenticate?: boolean;
 }
@@ -29,6 +33,8 @@ export interface SendResult {
   error?: string;
   statusCode?: number;
   responseBody?: Uint8Array;
+  /** For a message that `wantsAnswer`, if the whole response fits. It is relayed to the sender, and not recorded. */
+  answer?: HandlerAnswer;
 }
 
 /** Sends to one destination, with settings that never change. Several batches may be in flight at once. */

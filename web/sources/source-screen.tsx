@@ -16,6 +16,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { DedupCard } from "./dedup-card.tsx";
 import { HandshakeCard } from "./handshake-card.tsx";
 import { IngestUrl } from "./ingest-url.tsx";
+import { RespondWithCard } from "./respond-with.tsx";
 import { SourceActions } from "./source-actions.tsx";
 import { SourcePills } from "./source-pills.tsx";
 import { VerifierCard } from "./verifier-card.tsx";
@@ -54,6 +55,7 @@ function SourcePage({ source }: { source: Source }): ReactNode {
         <VerifierCard source={source} />
         <DedupCard source={source} />
         <HandshakeCard source={source} />
+        <RespondWithCard source={source} />
       </div>
       <RecentJobs sourceId={id} />
       <Card title="Destinations" flush actions={!archivedAt && <AddDestinationButton sourceId={id} />}>

@@ -6,6 +6,7 @@ import { EditForm } from "../ui/edit-form.tsx";
 import { Advanced, DurationField, LinesField, NumberField, readDuration, TextField } from "../ui/fields.tsx";
 import type { FormValues } from "../ui/form-values.ts";
 import { replyText } from "./handshake-card.tsx";
+import { RespondWithFields, readRespondWith } from "./respond-with.tsx";
 
 export function SourceSettingsForm({ source }: { source: Source }): ReactNode {
   const { response, handshake } = source;
@@ -16,6 +17,7 @@ export function SourceSettingsForm({ source }: { source: Source }): ReactNode {
     name: values.exact("name"),
     alertIfSilentSeconds: readDuration(values, "alertIfSilentSeconds") ?? null,
     publicUrl: values.text("publicUrl") ?? null,
+    respondWith: readRespondWith(values),
     response: hasResponse
       ? {
           status: values.number("response.status"),
@@ -48,6 +50,7 @@ export function SourceSettingsForm({ source }: { source: Source }): ReactNode {
           description="Needed only if a proxy rewrites the URL. Enter the whole URL that the provider was given, without its query."
           defaultValue={source.publicUrl ?? ""}
         />
+        <RespondWithFields source={source} />
         <Checkbox
           label="Give senders a fixed response"
           checked={hasResponse}

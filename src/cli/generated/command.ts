@@ -97,7 +97,7 @@ export function callerOf(client: Client, noun: string, fields: Field[]): Call {
  */
 async function completeUpdate(call: Call, input: Input, partial: Set<string>): Promise<void> {
   if (Object.keys(input).length === 1) throw new CliError("Say what to change. --help lists the flags.", EXIT.usage);
-  const names = ["verifier", "filter", "response", "handshake"].filter((name) => partial.has(name));
+  const names = ["verifier", "filter", "response", "handshake", "respondWith"].filter((name) => partial.has(name));
   if (names.length === 0) return;
   const current = (await call("get", { id: input.id as string })) as Input;
   for (const name of names) {

@@ -169,6 +169,8 @@ async function oneValue(text: string, { kind, flag, path }: Field): Promise<Json
   if (kind === "time") return readTime(text, `--${flag}`);
   if (kind === "expiry") return readExpiry(text, `--${flag}`);
   if (kind === "secret") return readSecret(text, `--${flag}`);
+  // This one field takes a word, a boolean or an object.
+  if (flag === "respond-with" && /^(false$|\s*\{)/.test(text)) return jsonOf(text, `--${flag}`);
   return kind === "json" ? jsonOf(text, `--${flag}`) : text;
 }
 

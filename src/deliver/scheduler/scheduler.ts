@@ -1,4 +1,5 @@
 import type { NextStep } from "../../model/attempt-result.ts";
+import { PRIORITY } from "../../model/delivery.ts";
 import type { DueDelivery, DuePage } from "../../model/due-delivery.ts";
 import { type Outcome, wasAnswered } from "../../model/outcome.ts";
 import type { Destination } from "../../model/settings.ts";
@@ -139,6 +140,11 @@ export class Scheduler {
   /** The store has new due deliveries. */
   onNewWork(): void {
     this.#buffer.expectMore();
+  }
+
+  /** A sender waits for a new delivery. The next read returns it first, so what it must pass leaves the buffer. */
+  onAwaitedWork(): void {
+    if (this.#buffer.firstAttempts.some(({ delivery }) => delivery.priority !== PRIORITY.awaited)) this.poll();
   }
 
   /** Deliveries have changed in the store, so none may start until it has been read again. */

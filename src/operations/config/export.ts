@@ -12,6 +12,7 @@ import { type Context, operation } from "../operation.ts";
 import { ROUTE_DEFAULTS } from "../routes/build.ts";
 import { newSource } from "../sources/build.ts";
 import { asStored, OPEN_FIELDS, visibilityOf } from "./diff.ts";
+import { asEntry } from "./plan-respond-with.ts";
 import type { NamedKind } from "./planner.ts";
 import { type Config, configSchema, type DestinationEntry, type RouteEntry, type SourceEntry } from "./schemas.ts";
 
@@ -45,7 +46,7 @@ export const exportConfig = operation({
       references.set(id, reference);
     }
     const config: Config = {
-      sources: sources.map((source) => ({ ...sourceEntry(source, context.clock.now()), ...pin(source) })),
+      sources: sources.map((source) => ({ ...sourceEntry(source, references, context.clock.now()), ...pin(source) })),
       destinations: destinations.map((destination) => ({ ...destinationEntry(destination), ...pin(destination) })),
       routes: routes.map(({ route, ...ends }) => ({ ...ends, ...routeFields(route) })),
     };
@@ -98,7 +99,7 @@ function nonDefaultFields(setting: object, defaults: object, open: string[] = OP
   return Object.fromEntries(fields.map((field) => [field, values[field]]));
 }
 
-function sourceEntry(source: Source, now: number): SourceEntry {
+function sourceEntry(source: Source, references: Map<string, string>, now: number): SourceEntry {
   const { name, verifier } = source;
   const secret = secretSettingsOf(source);
   const settings = Object.fromEntries(Object.entries(verifier?.settings ?? {}).filter(([one]) => !(one in secret)));
@@ -106,6 +107,7 @@ function sourceEntry(source: Source, now: number): SourceEntry {
     name,
     ...(verifier && { verifier: { provider: verifier.provider, ...settings } as SourceEntry["verifier"] }),
     ...nonDefaultFields(source, newSource(source.workspaceId, name, "", now)),
+    ...(source.respondWith !== "auto" && { respondWith: asEntry(source.respondWith, (id) => references.get(id)) }),
     ...(source.publicUrl && { keep: ["publicUrl"] }),
   };
 }

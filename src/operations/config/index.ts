@@ -11,6 +11,7 @@ import { exportConfig } from "./export.ts";
 import { parseInSlices } from "./parse-input.ts";
 import { planChannels } from "./plan-channels.ts";
 import { planDestinations } from "./plan-destinations.ts";
+import { planRespondWith } from "./plan-respond-with.ts";
 import { planRoutes } from "./plan-routes.ts";
 import { confirmArchiving, planSources } from "./plan-sources.ts";
 import { planTriggers } from "./plan-triggers.ts";
@@ -89,6 +90,7 @@ async function plan(planner: Planner, config: Config): Promise<void> {
   const destinations = await planDestinations(planner, config.destinations ?? []);
   // Stop here on errors, because the routes and triggers of a refused entry would only report follow-on errors.
   planner.throwIfRefused();
+  await planRespondWith(planner, config.sources ?? [], sources, destinations);
   await planRoutes(planner, config.routes ?? [], sources, destinations);
   // Consumers make their own triggers, so a config manages these two kinds only if it lists them.
   if (config.triggers) await planTriggers(planner, config.triggers, sources);

@@ -40,7 +40,7 @@ export async function confirmArchiving({ context, changes, confirmations }: Plan
 }
 
 function buildSource(planner: Planner, entry: SourceEntry, before: Source | undefined): Built<"source"> {
-  const { id: _id, keep: _keep, token, ...settings } = entry;
+  const { id: _id, keep: _keep, respondWith: _planned, token, ...settings } = entry;
   const { caller, clock, publicUrl } = planner.context;
   const baseline = newSource(caller.workspace.id, entry.name, newToken(), clock.now());
   let base = { ...baseline, token: token ?? baseline.token };

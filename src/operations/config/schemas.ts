@@ -5,6 +5,7 @@ import { destinationChanges, signingSecretSchema } from "../destinations/schemas
 import { SECRET_FIELD_NAMES } from "../destinations/sink-schemas.ts";
 import { routeSettings, transformSchema } from "../routes/schemas.ts";
 import { nameSchema } from "../schemas.ts";
+import { RESPOND_WITH_HELP, respondWithSchema, waitTimeoutSchema } from "../sources/respond-with.ts";
 import { sourceSettings, tokenSchema } from "../sources/schemas.ts";
 import { uncheckedPathSchema } from "./field-paths.ts";
 
@@ -27,6 +28,16 @@ const sourceEntry = z.strictObject({
   dedup: dedup
     .extend({ fields: z.array(uncheckedPathSchema).min(1).max(20).optional() })
     .describe(String(dedup.description))
+    .optional(),
+  respondWith: respondWithSchema(
+    z.strictObject({
+      destination: nameSchema.optional().describe("The destination's name or id."),
+      destinationId: nameSchema.optional().describe("The API's name for destination. Give one of the two."),
+      timeoutMs: waitTimeoutSchema,
+    }),
+    "{destination: its name}",
+  )
+    .describe(RESPOND_WITH_HELP)
     .optional(),
   token: tokenSchema.optional(),
   keep: z

@@ -13,6 +13,7 @@ import type { Context } from "../operation.ts";
 import { timeOutput } from "../schemas.ts";
 import { UNSIGNED_HINT } from "../sources/present.ts";
 import { eventSchema, presentEvent } from "./present.ts";
+import { presentSenderWait, senderWaitSchema } from "./sender-wait.ts";
 
 const routeOutcomeSchema = z.object({
   routeId: z.string().nullable().describe("Null once the route is deleted."),
@@ -60,6 +61,7 @@ export const eventDetailSchema = eventSchema.extend({
     .nullable()
     .describe("Set if it was a duplicate until a job released it."),
   routes: z.array(routeOutcomeSchema),
+  handlerAnswer: senderWaitSchema,
 });
 
 export async function presentEventDetail(
@@ -94,6 +96,7 @@ export async function presentEventDetail(
     looksLike: body?.looksLike ?? null,
     dedupFields: dedupFields ?? null,
     released: released ? { at: rfc3339(released.at), duplicateOf: released.duplicateOf } : null,
+    handlerAnswer: presentSenderWait(event),
     routes: routeOutcomes(context, event, deliveries),
   };
 }

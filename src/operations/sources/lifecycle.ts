@@ -8,6 +8,7 @@ import { graceSecondsSchema, idOrNameOf, pageOf, paging } from "../schemas.ts";
 import { changeSource, freeToken, newSource, withToken } from "./build.ts";
 import { looksLike } from "./looks-like.ts";
 import { presentSource, presentSources } from "./present.ts";
+import { withRespondWith } from "./respond-with.ts";
 import { type SourceOutput, sourceChanges, sourceSchema, sourceSettings, tokenSchema } from "./schemas.ts";
 
 const id = idOrNameOf("source");
@@ -29,7 +30,7 @@ export const sourceLifecycle = {
     creates: true,
     input: z.strictObject({ ...sourceSettings, token: tokenSchema.optional() }),
     output: sourceSchema,
-    async run(context, { token, ...settings }) {
+    async run(context, { token, respondWith, ...settings }) {
       const source = await context.catalog.change((draft) => {
         const blank = newSource(
           context.caller.workspace.id,
@@ -37,7 +38,7 @@ export const sourceLifecycle = {
           freeToken(context, token),
           context.clock.now(),
         );
-        return draft.put("source", changeSource(blank, settings));
+        return draft.put("source", withRespondWith(context, changeSource(blank, settings), respondWith));
       });
       return presentSource(context, source);
     },
@@ -88,7 +89,8 @@ export const sourceLifecycle = {
     bySource: true,
     input: z.strictObject({ id, ...sourceChanges.shape }),
     output: sourceSchema,
-    run: (context, { id, ...changes }) => updateSource(context, id, (source) => changeSource(source, changes)),
+    run: (context, { id, respondWith, ...changes }) =>
+      updateSource(context, id, (source) => withRespondWith(context, changeSource(source, changes), respondWith)),
   }),
 
   rotateToken: operation({

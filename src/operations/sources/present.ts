@@ -8,6 +8,7 @@ import { rfc3339 } from "../../runtime/time.ts";
 import { maskedSettingsOf } from "../../secrets/secret-settings.ts";
 import type { Context } from "../operation.ts";
 import { presentOne } from "../pages.ts";
+import { respondWithWarnings } from "./respond-with.ts";
 import type { SourceOutput } from "./schemas.ts";
 
 export const UNSIGNED_HINT =
@@ -52,9 +53,10 @@ export async function presentSources(context: Context, sources: Source[]): Promi
       publicUrl: source.publicUrl && (seesUrl ? source.publicUrl : MASK),
       response: source.response,
       handshake: source.handshake,
+      respondWith: source.respondWith,
       paused: source.paused,
       alertIfSilentSeconds: source.alertIfSilentSeconds,
-      warnings: warningsOn(source),
+      warnings: [...warningsOn(source), ...respondWithWarnings(context, source)],
       setUpUntil: ifInFuture(source.setUpUntil),
       previousTokenExpiresAt: ifInFuture(source.retiredTokens[0]?.expiresAt),
       lastSeq: sequences.get(source.id)?.seq ?? 0,

@@ -3,6 +3,7 @@ import { fieldPathSchema } from "../../filters/filter.ts";
 import { DEDUP_MODES } from "../../model/settings.ts";
 import { sourceHandshakeSchema } from "../../providers/source-handshake.ts";
 import { nameSchema, timeOutput } from "../schemas.ts";
+import { respondWithInput } from "./respond-with.ts";
 
 export const tokenSchema = z
   .string()
@@ -72,6 +73,7 @@ export const sourceSettings = {
     .describe("Echoes a challenge, for a sender that has no named provider.")
     .nullable()
     .optional(),
+  respondWith: respondWithInput.optional(),
   paused: z.boolean().optional().describe("Answers 429 and stores nothing. Some providers never retry."),
   alertIfSilentSeconds: z
     .int()
@@ -83,7 +85,8 @@ export const sourceSettings = {
 };
 
 export const sourceChanges = z.strictObject(sourceSettings).partial();
-export type SourceChanges = z.output<typeof sourceChanges>;
+/** `respondWith` is applied apart, because its destination has to be looked up. */
+export type SourceChanges = Omit<z.output<typeof sourceChanges>, "respondWith">;
 
 export const sourceSchema = z.object({
   id: z.string(),
@@ -103,6 +106,11 @@ export const sourceSchema = z.object({
   publicUrl: z.string().nullable(),
   response: z.object({ status: z.int(), contentType: z.string(), body: z.string() }).nullable(),
   handshake: sourceHandshakeSchema.nullable(),
+  respondWith: z.union([
+    z.literal("auto"),
+    z.literal(false),
+    z.object({ destinationId: z.string(), timeoutMs: z.int().optional() }),
+  ]),
   paused: z.boolean(),
   alertIfSilentSeconds: z.int().nullable(),
   warnings: z.array(z.string()),

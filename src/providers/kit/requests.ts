@@ -14,6 +14,11 @@ export function textAt(request: RequestView, path: string): string | undefined {
   return asText(valueAt(request, path));
 }
 
+/** Like `textAt`, for a sender that puts its parameters in the body of a POST or in the query of a GET. */
+export function parameterOf(request: RequestView, name: string): string | undefined {
+  return textAt(request, `${request.body.length === 0 ? "query" : "body"}.${name}`);
+}
+
 export function asText(value: Json | undefined): string | undefined {
   if (typeof value === "number") return String(value);
   return typeof value === "string" && value !== "" ? value : undefined;

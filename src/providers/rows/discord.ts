@@ -51,7 +51,15 @@ export const discord: Provider = {
     description: "204 for events, 202 for interactions",
     answer: (request) => emptyAnswer(discordKind(request) === "event" ? 204 : 202),
   },
-  note: "The handler's reply never reaches Discord, so it must answer an interaction through the callback endpoint.",
+  // Discord allows 3 seconds for the first response. An interaction's token works for 15 minutes.
+  interactions: [
+    {
+      description: "interactions",
+      matches: (request) => discordKind(request) === "interaction",
+      waitMs: 2500,
+      maxAgeSeconds: 900,
+    },
+  ],
   sample: (id) => ({
     body: {
       version: 1,

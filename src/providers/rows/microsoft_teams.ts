@@ -13,6 +13,8 @@ export const microsoftTeams: Provider = {
   eventId: { from: "body.id", trusted: false },
   // Teams posts the answer in the thread.
   reply: { description: 'the message "Received."', answer: () => jsonAnswer({ type: "message", text: "Received." }) },
+  // Teams allows 5 seconds, and an outgoing webhook has no way to reply later.
+  interactions: [{ description: "every message", matches: () => true, waitMs: 4500, maxAgeSeconds: 900 }],
   recognise: (request) =>
     (request.header("authorization")?.startsWith("HMAC ") ?? false) && request.body.includes('"msteams"'),
   sample: (id) => ({ body: { type: "message", id, channelId: "msteams", text: "<at>Shop</at> status" } }),

@@ -46,5 +46,5 @@ export const paddleClassic: Provider = {
     headers: { "content-type": FORM },
     body: stringify({ alert_id: id, alert_name: "payment_succeeded", currency: "EUR", sale_gross: "42.00" }),
   }),
-  note: "A fulfillment webhook's answer is shown to the buyer as the licence, so point that one at your handler.",
+  note: "A fulfillment webhook's answer is shown to the buyer as the licence, so give that one a source of its own, with respondWith.",
 };

@@ -2,7 +2,7 @@ import { parse, stringify } from "node:querystring";
 import type { FormFields } from "../../formats/form.ts";
 import { formFields, perRequest, sortedPairs } from "../kit/forms.ts";
 import { plivoAccount } from "../kit/plivo.ts";
-import { FORM, headerBytes } from "../kit/requests.ts";
+import { FORM, headerBytes, parameterOf } from "../kit/requests.ts";
 import { splitUrl } from "../kit/urls.ts";
 import { malformed, missing } from "../kit/verdicts.ts";
 import type { Provider } from "../provider.ts";
@@ -40,6 +40,14 @@ export const plivo: Provider = {
     encoding: "base64",
     signed: { covers: "URL, form fields and nonce", coversBody: true, signsUrl: true, build },
   }),
+  // Plivo allows 40 seconds by default, but a caller does not.
+  interactions: [
+    {
+      description: "a call's requests for XML, whose Event is StartApp or Redirect",
+      matches: (request) => ["StartApp", "Redirect"].includes(parameterOf(request, "Event") ?? ""),
+      waitMs: 14_000,
+    },
+  ],
   note: "Messages have a weaker signature. Send them to a source of their own, with plivo_messaging.",
   sample: (id) => ({
     headers: { "content-type": FORM, [NONCE]: id.replaceAll("-", "") },

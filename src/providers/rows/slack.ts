@@ -48,6 +48,15 @@ export const slack: Provider = {
     description: "an empty 200 for commands and interactions",
     answer: (request) => (isForm(request) ? emptyAnswer() : undefined),
   },
+  // Slack allows 3 seconds for the answer. A request's response_url works for 30 minutes.
+  interactions: [
+    {
+      description: "slash commands, interactions and options requests",
+      matches: isForm,
+      waitMs: 2500,
+      maxAgeSeconds: 1800,
+    },
+  ],
   sample: (id) => ({
     body: {
       type: "event_callback",

@@ -28,5 +28,5 @@ export const supabaseAuth: Provider = {
       email_data: { email_action_type: "signup" },
     },
   }),
-  note: "Use it for Send Email and Send SMS. A hook that decides something, such as Before User Created, needs your handler's own answer.",
+  note: "Use it for Send Email and Send SMS. A hook that decides something, such as Before User Created, must reach your handler directly: Hookhold's answer when the handler fails would count as consent.",
 };

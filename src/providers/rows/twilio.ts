@@ -4,7 +4,7 @@ import { RequestView } from "../../requests/request.ts";
 import { sha256Hex } from "../kit/digests.ts";
 import { formFields, perRequest, sortedPairs } from "../kit/forms.ts";
 import { EMPTY_XML_RESPONSE } from "../kit/replies.ts";
-import { amend, asText, FORM } from "../kit/requests.ts";
+import { amend, asText, FORM, isForm, parameterOf } from "../kit/requests.ts";
 import { splitUrl } from "../kit/urls.ts";
 import { failed } from "../kit/verdicts.ts";
 import type { Provider, Scheme } from "../provider.ts";
@@ -88,6 +88,27 @@ function streamedEvents(request: RequestView): { [name: string]: Json }[] {
     .filter((event) => event.specversion !== undefined);
 }
 
+/** Once a call has ended, Twilio runs no more TwiML. */
+const LIVE_CALL_STATUSES = ["queued", "ringing", "in-progress"];
+/** Parameters that only the callbacks about a call have. Twilio ignores the answer to a callback. */
+const CALLBACK_PARAMETERS = [
+  "CallbackSource",
+  "SequenceNumber",
+  "StatusCallbackEvent",
+  "RecordingStatus",
+  "TranscriptionStatus",
+];
+/** Twilio allows 15 seconds, which include making the connection. */
+const WAIT_MS = 14_000;
+
+/** Event Streams sends JSON, which need not be decoded to rule it out. */
+const hasParameters = (request: RequestView): boolean => request.body.length === 0 || isForm(request);
+
+function asksForCallTwiml(request: RequestView): boolean {
+  if (!hasParameters(request) || !LIVE_CALL_STATUSES.includes(parameterOf(request, "CallStatus") ?? "")) return false;
+  return !CALLBACK_PARAMETERS.some((name) => parameterOf(request, name));
+}
+
 export const twilio: Provider = {
   slug: "twilio",
   name: "Twilio",
@@ -111,6 +132,26 @@ export const twilio: Provider = {
     trusted: false,
   },
   reply: { description: "200 with empty TwiML", answer: () => EMPTY_XML_RESPONSE },
+  interactions: [
+    {
+      description: "incoming messages",
+      matches: (request) => hasParameters(request) && parameterOf(request, "SmsStatus") === "received",
+      waitMs: WAIT_MS,
+    },
+    {
+      description: "a live call's request for TwiML that brings a recording or a payment",
+      matches: (request) =>
+        asksForCallTwiml(request) &&
+        ["RecordingUrl", "PaymentConfirmationCode", "PaymentToken"].some((name) => parameterOf(request, name)),
+      waitMs: WAIT_MS,
+    },
+    {
+      description: "a live call's other requests for TwiML",
+      matches: asksForCallTwiml,
+      waitMs: WAIT_MS,
+      maxAgeSeconds: 900,
+    },
+  ],
   note: "For JSON bodies and GET callbacks, set appendPath on the destination: the handler needs the query.",
   sample: (id) => ({
     headers: { "content-type": FORM, "i-twilio-idempotency-token": id },

@@ -1,6 +1,6 @@
 import type { RequestView } from "../../requests/request.ts";
 import { readJwt } from "../kit/jwt.ts";
-import { textAt } from "../kit/requests.ts";
+import { parameterOf } from "../kit/requests.ts";
 import { isFailure } from "../kit/verdicts.ts";
 import type { Provider } from "../provider.ts";
 import { bodyHashJwtScheme } from "../schemes/body-hash-jwt.ts";
@@ -20,8 +20,7 @@ function hashed(request: RequestView): (Buffer | string)[] {
 }
 
 function fieldOf(request: RequestView, ...names: string[]): string | undefined {
-  const root = request.body.length === 0 ? "query" : "body";
-  return names.map((name) => textAt(request, `${root}.${name}`)).find(Boolean);
+  return names.map((name) => parameterOf(request, name)).find(Boolean);
 }
 
 export const vonage: Provider = {
@@ -50,6 +49,18 @@ export const vonage: Provider = {
     },
     trusted: false,
   },
+  // Vonage allows 5 seconds. A call's events have a status, a recording or an error's reason, and these have none.
+  interactions: [
+    {
+      description: "a call's requests for an NCCO, at its answer URL or with the caller's input",
+      matches: (request) =>
+        fieldOf(request, "conversation_uuid") !== undefined &&
+        fieldOf(request, "from") !== undefined &&
+        fieldOf(request, "status", "recording_url", "reason") === undefined,
+      waitMs: 4500,
+      maxAgeSeconds: 900,
+    },
+  ],
   recognise(request) {
     const token = readJwt(request, "authorization");
     return !isFailure(token) && token.claims.iss === "Vonage";
@@ -63,5 +74,5 @@ export const vonage: Provider = {
       timestamp: "2026-01-15T12:00:00Z",
     },
   }),
-  note: "It takes the signed webhooks of the Messages and Voice APIs, not the SMS API's sig. A call's answer URL needs your handler's own answer.",
+  note: "It takes the signed webhooks of the Messages and Voice APIs, not the SMS API's sig.",
 };

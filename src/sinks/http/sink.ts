@@ -1,4 +1,5 @@
 import type { EgressRequest, EgressResult } from "../../egress/index.ts";
+import { MAX_ANSWER_BYTES } from "../../model/handler-answer.ts";
 import { causeOf, codeOf } from "../aws/errors.ts";
 import { unanswered } from "../results.ts";
 import type { Message, SendResult, Sink, SinkContext, SinkSettings } from "../sink.ts";
@@ -7,6 +8,8 @@ import { describeRefusal, outcomeOf } from "./outcome.ts";
 import type { HttpSettings } from "./settings.ts";
 
 const CAPTURED_RESPONSE_BYTES = 4096;
+/** An answer to a sender is masked only for these, because another header's value may rightly be a word of it. */
+const CREDENTIAL_HEADER = /auth|key|token|secret|cookie|password|credential/i;
 const NO_SECRETS: string[] = [];
 const WITHHELD = "The event is unsigned, so no credentials were sent with it: see headersOnUnsigned";
 
@@ -28,12 +31,15 @@ export function openWith(
 ): Sink {
   const { origin } = new URL(settings.url);
   const { method, timeoutMs, captureResponseBody } = settings;
-  const keepResponseBytes = captureResponseBody ? CAPTURED_RESPONSE_BYTES : 0;
+  const capturedBytes = captureResponseBody ? CAPTURED_RESPONSE_BYTES : 0;
+  const credentials = Object.entries(settings.headers).flatMap(([name, value]) =>
+    CREDENTIAL_HEADER.test(name) ? value : [],
+  );
   // An unsigned event goes over a connection of its own, which has presented no client certificate.
   const [ownTls, anonymousTls] = settings.tls ? [settings.tls, { ca: settings.tls.ca }] : [];
   const hasCredentials = auth !== undefined || ownTls?.cert !== undefined;
 
-  function resultOf(sent: EgressResult, { mayAuthenticate }: Message, secrets = NO_SECRETS): SendResult {
+  function resultOf(sent: EgressResult, { mayAuthenticate, wantsAnswer }: Message, secrets = NO_SECRETS): SendResult {
     if (sent.kind !== "response") {
       const result = unanswered(sent, mayAuthenticate ? ownTls : undefined);
       const wasWanted = hasCredentials && !mayAuthenticate && sent.message.includes("client certificate");
@@ -46,10 +52,20 @@ export function openWith(
       const cause = causeOf(codeOf(sent.headers["x-amzn-errortype"])) ?? "it does not accept the credentials";
       error += mayAuthenticate ? `: ${cause}` : `. ${WITHHELD}`;
     }
-    const shown = captureResponseBody && maskEchoedSecrets([...Object.values(settings.headers), ...secrets], sent.body);
+    const shown =
+      captureResponseBody &&
+      maskEchoedSecrets([...Object.values(settings.headers), ...secrets], sent.body.subarray(0, capturedBytes));
     // The bytes are copied, because posting a slice to the store's thread would copy the whole underlying buffer.
     const responseBody = shown ? new Uint8Array(shown.subarray(0, CAPTURED_RESPONSE_BYTES)) : undefined;
-    return { outcome, error, statusCode: sent.statusCode, responseBody };
+    const { statusCode, contentType } = sent;
+    const body = wantsAnswer && !sent.truncated && maskEchoedSecrets([...credentials, ...secrets], sent.body);
+    return {
+      outcome,
+      error,
+      statusCode,
+      responseBody,
+      answer: body ? { status: statusCode, contentType, body } : undefined,
+    };
   }
 
   return {
@@ -59,6 +75,7 @@ export function openWith(
       const { path, body, mayAuthenticate } = message;
       const headers = auth ? withoutOwned(message.headers, auth) : message.headers;
       const tls = mayAuthenticate ? ownTls : anonymousTls;
+      const keepResponseBytes = message.wantsAnswer ? MAX_ANSWER_BYTES : capturedBytes;
       const request = { origin, path, method, headers, body, timeoutMs, keepResponseBytes, signal, tls };
       if (!auth || !mayAuthenticate) return [resultOf(await egress.request(request), message)];
       const result = await auth.send(request);

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Session } from "../session.ts";
 import { COUNT_STATES } from "./002-count-states.ts";
+import { SENDER_WAITS } from "./002-sender-waits.ts";
 import { addTiming } from "./002-timing.ts";
 import { tableBuilder } from "./table-builder.ts";
 
@@ -117,6 +118,7 @@ export async function extendTables(session: Session): Promise<void> {
       with (fillfactor = 20, autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = off)`.execute(session.db);
   }
 
-  for (const statement of [...STATEMENTS, ...COUNT_STATES]) await sql.raw(statement).execute(session.db);
+  for (const statement of [...STATEMENTS, ...COUNT_STATES, ...SENDER_WAITS])
+    await sql.raw(statement).execute(session.db);
   await addTiming(session);
 }

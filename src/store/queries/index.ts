@@ -20,6 +20,7 @@ import { eventQueries } from "./events/events.ts";
 import { exportQueries } from "./events/export.ts";
 import { feedQueries } from "./events/feed.ts";
 import { search } from "./events/search.ts";
+import { senderWaitQueries } from "./events/sender-waits.ts";
 import { watermarkQueries } from "./events/watermarks.ts";
 import { admit } from "./intake/admit.ts";
 import { capture } from "./intake/capture.ts";
@@ -47,6 +48,7 @@ export const queries = {
   events: { ...eventQueries, ...eraseQueries, ...exportQueries, search },
   deliveries: { ...deliveryQueries, replay, cancel, longestWait },
   schedules: rescheduleQueries,
+  senderWaits: senderWaitQueries,
   feed: feedQueries,
   jobs: jobQueries,
   gaps: gapQueries,

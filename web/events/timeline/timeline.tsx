@@ -4,6 +4,7 @@ import { Link } from "react-router";
 import { useSources } from "../../api/directory.ts";
 import type { EventDetail } from "../../api/types.ts";
 import { bytes } from "../../ui/format.ts";
+import { AnswerStep } from "./answer-step.tsx";
 import { DedupStep } from "./dedup-step.tsx";
 import { HandshakeStep } from "./handshake-step.tsx";
 import { RouteStep } from "./route-step.tsx";
@@ -42,6 +43,7 @@ export function Timeline({ event }: { event: EventDetail }): ReactNode {
       {event.routes.map((route) => (
         <RouteStep key={route.destinationId} route={route} />
       ))}
+      <AnswerStep event={event} />
     </ol>
   );
 }

@@ -24,7 +24,7 @@ const MAX_INCLUDED_BODY_BYTES = 256 * 1024;
  */
 const MAX_ROWS_PAST_HOLDS = 600;
 
-type DueRow = DueDelivery["delivery"] & Pick<Delivery, "priority" | "timing"> & { dueAt: number };
+type DueRow = DueDelivery["delivery"] & Pick<Delivery, "timing"> & { dueAt: number };
 type DueRows = SelectQueryBuilder<Schema, "deliveries", DueRow>;
 
 export const dueQueries = {
@@ -160,7 +160,7 @@ function waiting(
 ): DueRows {
   return session.db
     .selectFrom("deliveries")
-    .select([...DUE_DELIVERY_FIELDS, "priority", "dueAt", "timing"])
+    .select([...DUE_DELIVERY_FIELDS, "dueAt", "timing"])
     .$narrowType<{ dueAt: number }>()
     .where("destinationId", "=", destinationId)
     .where("status", "=", status)

@@ -80,7 +80,10 @@ export const admit = batch(
         event.feedPosition = ++source.feedPosition;
         for (const { id: deliveryId, destinationId, routeId, orderKey, plan } of decision.deliveries) {
           const ids = { id: deliveryId, workspaceId, eventId: id, sourceId, destinationId };
-          const entry = { routeId, orderKey, priority: PRIORITY.live };
+          const isAwaited =
+            decision.awaited && "deliveryId" in decision.awaited && decision.awaited.deliveryId === deliveryId;
+          const priority = isAwaited ? PRIORITY.awaited : PRIORITY.live;
+          const entry = { routeId, orderKey, priority };
           const delivery = changes.add(ids, entry, 0, now);
           if (plan) timed.push({ delivery, plan });
           result.deliveries.push({
@@ -90,6 +93,7 @@ export const admit = batch(
             routeId,
             position: delivery.position,
             orderKey: delivery.orderKey,
+            priority,
             notBefore: null,
             verificationState,
           });

@@ -1,0 +1,1 @@
+export const SENDER_WAITS = ['alter table events add column "senderWait" text'];

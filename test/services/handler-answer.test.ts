@@ -1,0 +1,136 @@
+import { connect } from "node:net";
+import { expect, test } from "vitest";
+import { send } from "../support/api.ts";
+import { onCleanup } from "../support/cleanup.ts";
+import { startTestGateway } from "../support/gateway.ts";
+import { answerWith, CALL, expectBoltAnswers, sendTwilio, sourceOf, startBoltApp } from "../support/interactive.ts";
+import { startReceiver } from "../support/receiver.ts";
+import { holdRequests, times } from "../support/scene.ts";
+
+const USUAL = "<Response/>";
+const CALLBACK = { MessageSid: "SM1", MessageStatus: "sent" };
+
+test("an unchanged Bolt app answers a command, a modal and an options list", async () => {
+  const { api } = await startTestGateway();
+  const source = await sourceOf(api, "slack");
+  await source.addDestination(await startBoltApp());
+  await expectBoltAnswers(source.ingestUrl);
+});
+
+test("at the deadline the sender gets the source's fixed response, and the delivery goes on", async () => {
+  const { api } = await startTestGateway();
+  const held = holdRequests();
+  const receiver = await startReceiver(held.respond);
+  const source = await sourceOf(api, "twilio", { response: { body: "Please hold" } });
+  const { id } = await source.addDestination(receiver.url);
+  await api.patch(`/sources/${source.id}`, { respondWith: { destinationId: id, timeoutMs: 100 } });
+  expect((await sendTwilio(source.ingestUrl, CALL)).text).toBe("Please hold");
+  await receiver.received(1);
+  held.release();
+  await api.until("/deliveries?status=delivered", ({ data }) => data.length === 1);
+  expect((await source.waited()).handlerAnswer.outcome).toBe("timeout");
+});
+
+test("a waiting sender's delivery passes the backlog", async () => {
+  const { api } = await startTestGateway();
+  const held = holdRequests();
+  let quick = 20;
+  // Quick answers first, so that the lane reads ahead.
+  const receiver = await startReceiver((request, response) => {
+    if (request.text.includes("CallSid")) return answerWith(response, "<Say/>");
+    return quick-- > 0 ? 200 : held.respond(request, response);
+  });
+  const source = await sourceOf(api, "twilio");
+  const { id } = await source.addDestination(receiver.url, { maxConcurrency: 1, paused: true });
+  await Promise.all(times(60, () => sendTwilio(source.ingestUrl, CALLBACK)));
+  await api.until(`/destinations/${id}`, ({ backlog }) => backlog.queued === 60);
+  await api.patch(`/destinations/${id}`, { paused: false });
+  await receiver.received(21);
+  const call = sendTwilio(source.ingestUrl, CALL);
+  await api.until("/deliveries?limit=100", ({ data }) => data.length === 61);
+  held.release();
+  expect((await call).text).toBe("<Say/>");
+  expect(receiver.requests[21].text).toContain("CallSid");
+});
+
+test("FIFO order holds: a sender waits behind a head in progress, and not behind one that has failed", async () => {
+  const { api } = await startTestGateway();
+  const held = holdRequests();
+  const receiver = await startReceiver((request, response) =>
+    request.text.includes("CallSid") ? answerWith(response, "<Say/>") : held.respond(request, response),
+  );
+  const source = await sourceOf(api, "twilio");
+  const { id } = await source.addDestination(receiver.url, { ordering: "fifo", retryScheduleSeconds: [3600] });
+  await sendTwilio(source.ingestUrl, CALLBACK);
+  const call = sendTwilio(source.ingestUrl, CALL);
+  await api.until(`/destinations/${id}`, ({ backlog }) => backlog.queued === 2);
+  expect(await receiver.received(1)).toHaveLength(1);
+  held.release();
+  expect((await call).text).toBe("<Say/>");
+
+  await sendTwilio(source.ingestUrl, CALLBACK);
+  await receiver.received(3);
+  held.release(500);
+  await api.until(`/destinations/${id}`, ({ backlog }) => backlog.retrying === 1);
+  expect((await sendTwilio(source.ingestUrl, CALL)).text).toBe(USUAL);
+  expect((await source.waited()).handlerAnswer.outcome).toBe("behind_head");
+});
+
+test("a shutdown relays the attempt in flight, and releases the senders behind it", async () => {
+  const gateway = await startTestGateway();
+  const held = holdRequests();
+  const receiver = await startReceiver(held.respond);
+  const source = await sourceOf(gateway.api, "twilio");
+  const { id } = await source.addDestination(receiver.url, { maxConcurrency: 1 });
+  const first = sendTwilio(source.ingestUrl, CALL);
+  await receiver.received(1);
+  const second = sendTwilio(source.ingestUrl, CALL);
+  await gateway.api.until(`/destinations/${id}`, ({ backlog }) => backlog.queued === 2);
+  const restarted = gateway.restart();
+  expect((await sendTwilio(source.ingestUrl, CALL)).text).toBe(USUAL);
+  receiver.respond = () => 200;
+  held.release(202);
+  expect([(await first).status, (await second).text]).toEqual([202, USUAL]);
+  await restarted;
+  expect((await source.waited()).handlerAnswer.outcome).toBe("shutdown");
+  await receiver.received(3);
+});
+
+test("one source's waiting senders are bounded, and leave room for another's", async () => {
+  const { api } = await startTestGateway();
+  const held = holdRequests();
+  const [slow, quick] = [await startReceiver(held.respond), await startReceiver(() => 202)];
+  async function answeredBy(url: string) {
+    const source = await sourceOf(api, "", { verifier: null });
+    const { id } = await source.addDestination(url);
+    await api.patch(`/sources/${source.id}`, { respondWith: { destinationId: id, timeoutMs: 30_000 } });
+    return source;
+  }
+  const [busy, other] = [await answeredBy(slow.url), await answeredBy(quick.url)];
+  const body = Buffer.alloc(20 * 1024 * 1024);
+  const waiting = send(busy.ingestUrl, { body });
+  await slow.received(1);
+  expect((await send(busy.ingestUrl, { body })).body).toHaveProperty("id");
+  expect((await busy.waited()).handlerAnswer.outcome).toBe("busy");
+  expect((await send(other.ingestUrl, { body: "a" })).status).toBe(202);
+  slow.respond = () => 200;
+  held.release(201);
+  expect((await waiting).status).toBe(201);
+});
+
+test("the timeline does not claim an answer for a sender that hung up", async () => {
+  const { api } = await startTestGateway();
+  const held = holdRequests();
+  const receiver = await startReceiver(held.respond);
+  const source = await sourceOf(api, "", { verifier: null });
+  const { id } = await source.addDestination(receiver.url);
+  await api.patch(`/sources/${source.id}`, { respondWith: { destinationId: id, timeoutMs: 30_000 } });
+  const { port, pathname } = new URL(source.ingestUrl);
+  const socket = connect(Number(port), "127.0.0.1").on("error", () => {});
+  onCleanup(() => void socket.destroy());
+  socket.write(`POST ${pathname} HTTP/1.1\r\nhost: a\r\ncontent-length: 1\r\n\r\na`);
+  await receiver.received(1);
+  await new Promise((resolve) => socket.resume().end().on("close", resolve));
+  held.release();
+  expect((await source.waited()).handlerAnswer.outcome).toBe("sender_left");
+});

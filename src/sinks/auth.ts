@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { originOf } from "../secrets/origin-only.ts";
 import { type PartedSetting, secret, withSecretParts } from "./fields.ts";
+import { readNatsCredentials } from "./nats-credentials.ts";
 import { readServiceAccountKey, type ServiceAccountKey } from "./service-account-key.ts";
 
 const MAX_SECRET_LENGTH = 8192;
@@ -61,7 +62,20 @@ export const googleAuth = z
   })
   .meta({ title: "Google ID token" });
 
-type Method = typeof basicAuth | typeof tokenAuth | typeof oauth2Auth | typeof awsAuth | typeof googleAuth;
+export const natsAuth = z
+  .strictObject({
+    type: z.literal("nats_credentials"),
+    credentials: secret(
+      text(2 * MAX_SECRET_LENGTH).meta({
+        description: "The contents of a NATS .creds file, or an NKey seed.",
+        contentMediaType: "text/plain",
+      }),
+    ),
+  })
+  .meta({ title: "Credentials file or NKey" });
+
+type Method =
+  typeof natsAuth | typeof basicAuth | typeof tokenAuth | typeof oauth2Auth | typeof awsAuth | typeof googleAuth;
 export type Auth = z.output<Method>;
 export type AuthOf<Type extends Auth["type"]> = Extract<Auth, { type: Type }>;
 
@@ -72,6 +86,7 @@ export function authSetting<const Methods extends readonly [Method, ...Method[]]
     description: "How Hookhold proves who it is. A secret that is left out stays as it is.",
     keepsSecrets: (before, given) => ownerOf(before) === ownerOf(given),
     clean(auth, read) {
+      if (auth.type === "nats_credentials") read("credentials", () => readNatsCredentials(auth.credentials));
       if (auth.type !== "gcp_id_token") return auth;
       const key = read("serviceAccountKey", () => readServiceAccountKey(auth.serviceAccountKey));
       return { ...auth, serviceAccountKey: JSON.stringify(key) };

@@ -18,6 +18,8 @@ export interface SinkKind<Type extends string = string, Schema extends z.ZodObje
   settings: Schema;
   /** For a kind that speaks its own protocol over TCP: each URL scheme, with its default port. Otherwise HTTP(S). */
   schemes?: Schemes;
+  /** Splits a pasted URL that holds credentials into the URL to store and a value of the kind's `auth` setting. */
+  readUrl?(pasted: string): { url: string; auth: object } | undefined;
   /** Checks what the schema cannot. `before` holds the settings that are being replaced. */
   check?(settings: SinkSettings<z.output<Schema>>, before: Partial<z.output<Schema>>): FieldProblem | undefined;
   /** The most messages that one call of `send` may get. The default is 1. */

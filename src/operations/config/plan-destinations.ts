@@ -5,6 +5,7 @@ import { DEFAULT_SINK_TYPE, defaultsOf, nonSecretFieldsOf, secretFieldsOf, setti
 import { changeDestination, DESTINATION_DEFAULTS, newDestination, withSigningSecret } from "../destinations/build.ts";
 import type { DestinationChanges } from "../destinations/schemas.ts";
 import { droppedSecrets } from "../destinations/sink-settings.ts";
+import { withUrlCredentials } from "../destinations/url-credentials.ts";
 import { DEFAULT_GRACE_SECONDS } from "../schemas.ts";
 import { changedFields, visibilityOf } from "./diff.ts";
 import { checkNewPaths } from "./field-paths.ts";
@@ -12,7 +13,8 @@ import { type Built, type Planner, refuse } from "./planner.ts";
 import type { DestinationEntry } from "./schemas.ts";
 
 export function planDestinations(planner: Planner, entries: DestinationEntry[]): Promise<Destination[]> {
-  return planner.match("destination", entries, (entry, before) => {
+  return planner.match("destination", entries, (given, before) => {
+    const entry = withUrlCredentials(before?.type ?? given.type, given);
     checkNewPaths({ orderingKey: entry.orderingKey }, [before?.orderingKey]);
     const built = before ? changed(planner, entry, before) : created(planner, entry);
     return { ...built, fields: changedFields(built.baseline, built.after, [], visibilityOf(built.after)) };

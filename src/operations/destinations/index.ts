@@ -26,6 +26,7 @@ import {
 } from "./schemas.ts";
 import { sendTest } from "./send-test.ts";
 import { requireSecretsKept } from "./sink-settings.ts";
+import { withUrlCredentials } from "./url-credentials.ts";
 
 const id = idOrNameOf("destination");
 const listing = { archived: z.boolean().default(false).describe("List the archived ones instead."), ...paging };
@@ -63,7 +64,8 @@ export const destinations = {
       transform: routeSettings.transform,
     }),
     output: destinationWithSecretSchema,
-    async run(context, { sourceId, signingSecret, filter, redact, transform, ...settings }) {
+    async run(context, { sourceId, signingSecret, filter, redact, transform, ...given }) {
+      const settings = withUrlCredentials(given.type, given);
       const created = await context.catalog.change((draft) => {
         const source = find(context, "source", sourceId);
         const blank = newDestination(context, settings, signingSecret);
@@ -137,8 +139,9 @@ export const destinations = {
     bySource: true,
     input: z.strictObject({ id, ...destinationChanges.shape }),
     output: destinationSchema,
-    run: (context, { id, ...changes }) =>
+    run: (context, { id, ...given }) =>
       updateDestination(context, id, (before) => {
+        const changes = withUrlCredentials(before.type, given);
         const after = changeDestination(context, before, changes);
         requireSecretsKept(before, after, changes);
         return after;

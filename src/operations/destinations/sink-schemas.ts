@@ -15,7 +15,7 @@ type IsSecret<Schema> = (Schema extends z.ZodDefault<infer Inner> ? Inner : Sche
 type IsShown<Schema> =
   IsSecret<Schema> extends false ? true : Schema extends z.ZodDefault<z.ZodRecord> | z.ZodRecord ? true : false;
 
-type SecretPart = "password" | "token" | "clientSecret" | "secretAccessKey" | "serviceAccountKey";
+type SecretPart = "password" | "token" | "clientSecret" | "secretAccessKey" | "serviceAccountKey" | "credentials";
 /** A secret part may be left out, to keep the stored one. */
 type WithOptionalSecrets<Value> = Value extends object
   ? Omit<Value, SecretPart> & Partial<Pick<Value, SecretPart & keyof Value>>

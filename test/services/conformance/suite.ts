@@ -1,5 +1,7 @@
 // The promises that every sink keeps. Each kind's test file runs them against a real server.
+import type { Socket } from "node:net";
 import { expect, test } from "vitest";
+import { type Dial, dialDirect } from "../../../src/egress/dial.ts";
 import { sqliteSettings } from "../../process/settings.ts";
 import { send } from "../../support/api.ts";
 import { githubSource } from "../../support/github.ts";
@@ -167,21 +169,33 @@ export function conformance(service: () => Service) {
     }
   });
 
-  test("the sink has no way to its server but the egress guard's dialler", async () => {
-    const dialled: string[] = [];
-    const dial = async (address: string, port: number) => {
-      dialled.push(`${address}:${port}`);
-      throw Object.assign(new Error("This dialler opens no socket."), { code: "ECONNREFUSED" });
+  test("no connection is opened past the egress guard, not even to replace one that was lost", async () => {
+    let [opensSockets, dials] = [false, 0];
+    const opened: Socket[] = [];
+    const dial: Dial = async (_address, port, signal) => {
+      dials++;
+      if (!opensSockets) throw Object.assign(new Error("This dialler opens no socket."), { code: "ECONNREFUSED" });
+      opened.push(await dialDirect("127.0.0.1", port, signal));
+      return opened[opened.length - 1];
     };
     const { gateway, attempt, retry, relay } = await setUp({}, { dial });
-    const failed = await retry(await attempt({}));
-    expect(failed).toMatchObject(retrying("refused"));
-    expect(dialled).toHaveLength(2);
-
-    await gateway.restart({ egressAllow: "127.0.0.2" });
-    expect(await retry(failed)).toMatchObject(blocked("HOOKHOLD_EGRESS_ALLOW"));
-    expect(dialled).toHaveLength(2);
+    const first = await attempt({ n: 1 });
+    expect(first).toMatchObject(retrying("refused"));
     expect(relay.sockets).toEqual([]);
+
+    opensSockets = true;
+    expect(await retry(first)).toMatchObject(DELIVERED);
+    opensSockets = false;
+    for (const socket of relay.sockets) socket.destroy();
+    await expect.poll(() => opened.every((socket) => socket.closed)).toBe(true);
+    const second = await attempt({ n: 2 });
+    expect(second).toMatchObject(retrying("refused"));
+
+    const dialsWhileAllowed = dials;
+    await gateway.restart({ egressAllow: "127.0.0.2" });
+    expect(await retry(second)).toMatchObject(blocked("HOOKHOLD_EGRESS_ALLOW"));
+    expect(dials).toBe(dialsWhileAllowed);
+    expect(relay.sockets).toHaveLength(opened.length);
   });
 
   test("deliveries wait while the server is down, and go on in order after it restarts", async () => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { expectMainJob } from "./main-job.ts";
 import { sandbox } from "./sandbox.ts";
+import { expectSinksLoad } from "./sinks.ts";
 
 const buildsIn = (output: string) => output.match(/^Building\.$/gm)?.length ?? 0;
 
@@ -10,11 +11,13 @@ test("a packed tarball installs globally under npm's strict script policy, and r
   const { repository, sh, serve } = await sandbox();
   const line =
     'tarball="$PWD/$(npm pack --silent)"; npm install -g --allow-scripts="better-sqlite3,$tarball" "$tarball"';
-  await sh(`export npm_config_strict_allow_scripts=true; ${line}`, repository);
+  const { stderr } = await sh(`export npm_config_strict_allow_scripts=true; ${line}`, repository);
+  expect(stderr).not.toContain("EBADENGINE");
   await sh("rm -rf hookhold");
 
   const server = await serve("hookhold serve");
   await expectMainJob(server);
+  await expectSinksLoad(server);
   expect((await sh(`hookhold sources list --server ${server.url}`)).stdout).toContain("github");
 });
 
@@ -64,7 +67,9 @@ test("`npm ci` builds, so `npm start` need not, and without development packages
   expect((await sh("npm ci --omit=dev", repository)).stderr).toContain("Not building");
   expect(existsSync(join(repository, "node_modules", "typescript"))).toBe(false);
 
-  expect(buildsIn((await sh("npm ci", repository)).stderr)).toBe(1);
+  const { stderr } = await sh("npm ci", repository);
+  expect(buildsIn(stderr)).toBe(1);
+  expect(stderr).not.toContain("EBADENGINE");
   expect((await serve("npm start", repository)).output).not.toMatch(/Building|Installing/);
 });
 

@@ -21,6 +21,8 @@ export function skippedReporter(hasPostgres: boolean): Reporter {
         );
       }
       if (!findProgram("pgbouncer")) skipped.push("the tests through PgBouncer, because it is not installed.");
+      for (const broker of ["rabbitmq-server", "redis-server", "nats-server"])
+        if (!findProgram(broker)) skipped.push(`the tests against ${broker}, because it is not installed.`);
       if (!findChromium())
         skipped.push(`test/browser, because Chromium was not found. Install it, or set ${CHROMIUM_VARIABLE}.`);
       if (skipped.length === 0) return;

@@ -3,11 +3,14 @@ import { execSync } from "node:child_process";
 import { availableParallelism, cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 import { Argument, program } from "commander";
+import { findRabbit } from "../test/services/servers/rabbitmq.ts";
+import { findProgram } from "../test/support/postgres.ts";
 import { backup } from "./measures/backup.ts";
 import { fullStore } from "./measures/full-store.ts";
 import { latency } from "./measures/latency.ts";
 import { hugeBodies, idle } from "./measures/memory.ts";
 import { neighbour } from "./measures/neighbour.ts";
+import { sinks } from "./measures/sinks.ts";
 import { strain } from "./measures/strain.ts";
 import { largeScrape, tracing } from "./measures/telemetry.ts";
 import { onPostgres, onSqlite, withExamples } from "./measures/throughput.ts";
@@ -28,6 +31,7 @@ const MEASURES: Record<string, (plan: Plan) => Promise<Target[]>> = {
   neighbour,
   tracing,
   scrape: largeScrape,
+  sinks,
 };
 /** These need the packages in bench/peers/, which include the example payloads. */
 const WITH_PEERS = ["sqlite", "postgres", "examples", "latency", "backup"];
@@ -54,6 +58,8 @@ for (const tool of ["wrk", "openssl", ...(needsPeers ? ["redis-server"] : []), .
     program.error(`The benchmark needs ${tool}. On Debian: apt-get install wrk redis-server postgresql gcc openssl`);
   }
 }
+if (isChosen("sinks") && !(findRabbit() && findProgram("nats-server") && findProgram("redis-server")))
+  program.error("`sinks` needs three brokers. On Debian: apt-get install rabbitmq-server nats-server redis-server");
 if (needsPeers) {
   execSync("npm ci --ignore-scripts && tsc", {
     cwd: fileURLToPath(new URL("peers", import.meta.url)),

@@ -1,6 +1,7 @@
 import type { Fix } from "../model/alert.ts";
 import type { Delivery } from "../model/delivery.ts";
 import { type DeliveryId, timeOfId } from "../model/ids.ts";
+import { withoutQuotation } from "../model/quoted-in-errors.ts";
 import type { Destination } from "../model/settings.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, rfc3339 } from "../runtime/time.ts";
 import type { DestinationStatus } from "../store/schema.ts";
@@ -162,9 +163,9 @@ function bulk(label: string, action: string, { id }: Destination, status: string
 }
 
 /**
- * Leaves out a redirect's Location. It often repeats the URL's path, which may hold a secret, and alerts go to
- * channels.
+ * Leaves out what the error quotes, because alerts go to channels. A redirect's Location often repeats the URL's path,
+ * which may hold a secret, and a transform's message may hold parts of the event.
  */
 function lastErrorText(error: string | null): string {
-  return error === null ? "" : ` Last error: ${error.replace(/ \(Location: .*/s, "").replace(/\.$/, "")}.`;
+  return error === null ? "" : ` Last error: ${withoutQuotation(error).replace(/\.$/, "")}.`;
 }

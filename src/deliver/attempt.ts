@@ -1,5 +1,5 @@
-// Runs a batch of attempts in three steps: prepare and sign each message, send the batch, and describe each result
-// for the store to record.
+// Runs a batch of attempts in four steps: shape each request, prepare and sign its message, send the batch, and describe
+// each result for the store to record.
 
 import type { Bodies } from "../bodies/bodies.ts";
 import { PoisonBodyError } from "../bodies/task.ts";
@@ -15,7 +15,7 @@ import type { RequestView } from "../requests/request.ts";
 import { publicUrlWith, signedUrlsOf } from "../requests/signed-urls.ts";
 import { type Clock, MIN_CLOCK_STEP_MS } from "../runtime/clock.ts";
 import { type Log, messageOf } from "../runtime/log.ts";
-import type { Catalog } from "../settings/catalog.ts";
+import type { Reshaping } from "../shaping/shaped-request.ts";
 import { kindOf, sinkSettingsOf } from "../sinks/index.ts";
 import type { SinkPool } from "../sinks/pool.ts";
 import type { Message, SendResult } from "../sinks/sink.ts";
@@ -25,12 +25,12 @@ import type { Envelope, Recipient } from "./prepare.ts";
 import { prepareTask } from "./prepare-task.ts";
 import { nextStep } from "./retry.ts";
 import type { LaneSettings } from "./scheduler/scheduler.ts";
+import { needsShaping, type ShapingDeps, type ShapingStep, shapeBatch } from "./shape-batch.ts";
 
 const MAX_ERROR_LENGTH = 500;
 const NOT_VERIFIED: SendResult = { outcome: BLOCKED, error: "the event did not pass its source's verifier" };
 
-export interface AttemptDeps extends Telemetry {
-  catalog: Pick<Catalog, "require">;
+export interface AttemptDeps extends Telemetry, ShapingDeps {
   bodies: Pick<Bodies, "run">;
   sinks: Pick<SinkPool, "isLoaded" | "load" | "send" | "close">;
   clock: Pick<Clock, "now" | "monotonicMs">;
@@ -38,7 +38,6 @@ export interface AttemptDeps extends Telemetry {
   random(): number;
   log: Log;
   publicUrl: string;
-  maxBodyBytes: number;
 }
 
 /** What attempts need from their lane. */
@@ -51,7 +50,7 @@ interface AttemptControl {
 
 export type Attempted = AttemptResult & Pick<SendResult, "outcome" | "answer">;
 
-/** One attempt on its way through the three steps. */
+/** One attempt on its way through the steps. */
 interface PendingAttempt {
   due: DueDelivery;
   startedAt: number;
@@ -80,11 +79,24 @@ export function batchingOf(destination: Destination): Profile["batching"] {
  * undefined if `maySend` withdrew the batch. Deliveries past the end of the results were withdrawn too. Rejects only
  * before anything is sent, if the store or the sink's code is unavailable.
  */
-export async function runAttempts(
+export function runAttempts(
   deps: AttemptDeps,
   destination: Destination,
   dues: DueDelivery[],
   control: AttemptControl,
+): Promise<(Attempted | Skip)[] | undefined> {
+  if (!needsShaping(deps, destination, dues)) return prepareAndSend(deps, destination, dues, control, undefined);
+  return shapeBatch(deps, destination, dues, control.maySend).then(({ steps, release }) =>
+    prepareAndSend(deps, destination, dues.slice(0, steps.length), control, steps).finally(release),
+  );
+}
+
+async function prepareAndSend(
+  deps: AttemptDeps,
+  destination: Destination,
+  dues: DueDelivery[],
+  control: AttemptControl,
+  shaped: ShapingStep[] | undefined,
 ): Promise<(Attempted | Skip)[] | undefined> {
   const { sinks, clock } = deps;
   if (!sinks.isLoaded(destination)) await sinks.load(destination);
@@ -98,10 +110,16 @@ export async function runAttempts(
     };
   });
 
-  for (const attempt of attempts) {
+  for (let at = 0; at < attempts.length; at++) {
+    const attempt = attempts[at] as PendingAttempt;
+    const step = shaped?.[at];
+    if (step && "result" in step) {
+      attempt.result = step.result;
+      continue;
+    }
     try {
-      const request = viewOf(attempt.due.request as OutboundRequest, deps.maxBodyBytes);
-      const envelope = await prepareEnvelope(deps, destination, attempt, request);
+      const request = step?.request ?? viewOf(attempt.due.request as OutboundRequest, deps.maxBodyBytes);
+      const envelope = await prepareEnvelope(deps, destination, attempt, request, step?.reshaping);
       if (envelope) attempt.message = messageFor(attempt.due, envelope, request.body);
       else attempt.result = NOT_VERIFIED;
       if (attempt.message && attempt.due.delivery.priority === PRIORITY.awaited) attempt.message.wantsAnswer = true;
@@ -137,6 +155,10 @@ function atOneInstant(deps: AttemptDeps): AttemptDeps {
   return { ...deps, clock: { now: () => now, monotonicMs: () => monotonicMs }, random: () => jitter };
 }
 
+export function recipientOf(destination: Destination): Recipient {
+  return profileOf(destination).recipient;
+}
+
 function profileOf(destination: Destination): Profile {
   let profile = profiles.get(destination);
   if (!profile) {
@@ -159,6 +181,7 @@ function prepareEnvelope(
   destination: Destination,
   attempt: PendingAttempt,
   request: RequestView,
+  reshaping: Reshaping | undefined,
 ): Envelope | undefined | Promise<Envelope | undefined> {
   const { delivery, verificationState } = attempt.due;
   const { id: ownerId, workspaceId } = destination;
@@ -174,6 +197,7 @@ function prepareEnvelope(
       recipient: profileOf(destination).recipient,
       now: attempt.startedAt,
       signedUrls: possiblySignedUrls(source, publicUrl, request),
+      reshaping,
     };
   });
 }
@@ -182,7 +206,7 @@ function prepareEnvelope(
  * The URLs that the sender may have signed. They are worked out only where they decide something: which of several
  * secrets the receiver has, or whether a sub-path that came through a rewriting proxy was signed.
  */
-function possiblySignedUrls(source: Source, publicUrl: string, request: RequestView): string[] | undefined {
+export function possiblySignedUrls(source: Source, publicUrl: string, request: RequestView): string[] | undefined {
   const rewritten = source.publicUrl !== null && request.path !== "";
   if (!source.verifier || (source.verifier.secrets.length < 2 && !rewritten)) return undefined;
   const addresses = [source.token, ...source.retiredTokens.map(({ value }) => value)].map((token) => ({

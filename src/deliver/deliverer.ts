@@ -38,6 +38,9 @@ export class Deliverer {
       }),
     );
     catalog.onChange((kind, id) => {
+      // An attempt that is still being prepared would miss the route's new shaping.
+      const route = kind === "route" ? catalog.get("route", id) : undefined;
+      if (route) this.#lanes.ifRunning(route.destinationId)?.withdraw();
       if (kind !== "destination") return;
       this.#lanes.ifRunning(id as DestinationId)?.settingsChanged();
       this.#reorderFinder.wake();

@@ -27,7 +27,7 @@ type LaneStore = Pick<Store, "queue" | "events">;
 
 export type LaneDeps = AttemptDeps & {
   store: { forWorkspace(id: WorkspaceId): LaneStore };
-  catalog: Pick<Catalog, "get" | "require" | "refresh">;
+  catalog: Pick<Catalog, "require" | "refresh" | "version">;
   signals: Pick<Signals, "emitHere">;
   handlerAnswers: Pick<HandlerAnswers, "settle">;
   clock: Clock;
@@ -188,14 +188,14 @@ export class DeliveryLane implements Lane {
     try {
       if (read && "page" in read) {
         const page = await queue.due({ destinationId: this.#id, ...read.page });
-        if (this.#lacksSource(page.firstAttempts) || this.#lacksSource(page.retries))
+        if (this.#needsNewerSettings(page.firstAttempts) || this.#needsNewerSettings(page.retries))
           await this.#deps.catalog.refresh();
         if (page.needsReorder) this.reorder();
         this.#tellTime();
         scheduler.pageRead(page);
       } else if (read) {
         const probe = await queue.probe(this.#id, read.probe.after, read.probe.except, read.probe.now);
-        if (probe && this.#lacksSource([probe])) await this.#deps.catalog.refresh();
+        if (probe && this.#needsNewerSettings([probe])) await this.#deps.catalog.refresh();
         this.#tellTime();
         scheduler.probeRead(probe);
       }
@@ -207,9 +207,9 @@ export class DeliveryLane implements Lane {
     return "idle";
   }
 
-  /** A delivery can come from a source that another node has only just created. */
-  #lacksSource(dues: DueDelivery[]): boolean {
-    return dues.some(({ delivery }) => !this.#deps.catalog.get("source", delivery.sourceId));
+  /** Another node may have only just created a delivery's source, or changed what its route sends. */
+  #needsNewerSettings(dues: DueDelivery[]): boolean {
+    return dues.some(({ settingsVersion }) => settingsVersion > this.#deps.catalog.version);
   }
 
   async #run(batch: Batch): Promise<void> {

@@ -5,8 +5,10 @@ import type { Verifier } from "../model/verifier.ts";
 import { resign } from "../providers/index.ts";
 import { isProxyHeader } from "../requests/proxy-headers.ts";
 import type { RequestView } from "../requests/request.ts";
+import type { Reshaping } from "../shaping/shaped-request.ts";
 import type { Forwarding } from "../sinks/kind.ts";
 import { isReservedHeader } from "../sinks/reserved-headers.ts";
+import { providerHeadersOf, transformsHeaders } from "./forward-shaped.ts";
 import { appendPath, withQuery } from "./forwarded-path.ts";
 
 /** What the signing gate has decided about the event. */
@@ -16,6 +18,7 @@ interface Trust {
   verifier: Verifier | null;
   now: number;
   signedUrls: string[] | undefined;
+  reshaping: Reshaping | undefined;
 }
 
 interface ForwardedRequest {
@@ -39,24 +42,25 @@ const parsedForwardings = new WeakMap<Forwarding, ParsedForwarding>();
 export function forward(
   request: RequestView,
   forwarding: Forwarding,
-  { signed, verifier, now, signedUrls }: Trust,
+  { signed, verifier, now, signedUrls, reshaping }: Trust,
 ): ForwardedRequest {
   const parsed = parse(forwarding);
-  const path = forwarding.appendPath ? appendPath(parsed, request) : withQuery(parsed.path, parsed.query);
+  const path = pathOf(request, forwarding.appendPath, parsed, reshaping);
   const mayAuthenticate = signed || forwarding.headersOnUnsigned;
   if (forwarding.forwardHeaders === false) {
-    const headers = [...contentHeadersOf(request), ...(mayAuthenticate ? parsed.ownHeaders : [])];
+    const headers = headersWithoutSenders(request, reshaping, parsed.ownHeaderNames);
+    if (mayAuthenticate) headers.push(...parsed.ownHeaders);
     return { path, headers, usesSvixHeaders: false, mayAuthenticate };
   }
-  const resigned = verifier
-    ? resign(verifier, request, {
-        providerSecret: forwarding.providerSecret ?? undefined,
-        now,
-        url: parsed.origin + path,
-        appendsPath: forwarding.appendPath,
-        signedUrls,
-      })
-    : undefined;
+  const options = {
+    providerSecret: forwarding.providerSecret ?? undefined,
+    now,
+    url: parsed.origin + path,
+    appendsPath: forwarding.appendPath,
+    signedUrls,
+  };
+  const shaped = reshaping && providerHeadersOf(request, reshaping, verifier, options);
+  const resigned = shaped || !verifier ? shaped?.resigned : resign(verifier, request, options);
 
   let usesSvixHeaders = false;
   const headers = sendersHeaders(request, (name) => {
@@ -65,9 +69,14 @@ export function forward(
     return (
       (signed && isSvixHeader(name)) ||
       parsed.ownHeaderNames.has(name) ||
-      (resigned !== undefined && Object.hasOwn(resigned, name))
+      (resigned !== undefined && Object.hasOwn(resigned, name)) ||
+      (shaped !== undefined && (shaped.isStale(name) || reshaping?.setHeaders.includes(name) === true))
     );
   });
+  if (reshaping) {
+    const isTaken = (name: string): boolean => parsed.ownHeaderNames.has(name) || Object.hasOwn(resigned ?? {}, name);
+    headers.push(...transformsHeaders(request, reshaping, isTaken));
+  }
   for (const [name, value] of resigned ? Object.entries(resigned) : []) {
     if (!isReservedHeader(name) && !isSvixHeader(name) && !parsed.ownHeaderNames.has(name)) headers.push(name, value);
   }
@@ -76,6 +85,21 @@ export function forward(
   }
   if (mayAuthenticate) headers.push(...parsed.ownHeaders);
   return { path, headers, usesSvixHeaders, mayAuthenticate };
+}
+
+function pathOf(request: RequestView, appends: boolean, base: ParsedForwarding, reshaping?: Reshaping): string {
+  if (appends) return appendPath(base, request);
+  if (!reshaping) return withQuery(base.path, base.query);
+  const { setsPath, setsQuery } = reshaping;
+  return appendPath(base, { path: setsPath ? request.path : "", query: setsQuery ? request.query : "" });
+}
+
+/** For a receiver that gets none of the sender's own headers. `taken` names those that the destination sets. */
+export function headersWithoutSenders(request: RequestView, reshaping?: Reshaping, taken?: Set<string>): string[] {
+  const headers = contentHeadersOf(request);
+  if (!reshaping) return headers;
+  const isTaken = (name: string): boolean => name === "content-type" || taken?.has(name) === true;
+  return [...headers, ...transformsHeaders(request, reshaping, isTaken)];
 }
 
 /** The headers without which a receiver could not read the body. */

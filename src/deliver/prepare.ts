@@ -5,10 +5,11 @@ import { hopsOf } from "../requests/hops.ts";
 import type { RequestView } from "../requests/request.ts";
 import { signingKeysOf, signWebhook } from "../requests/signature.ts";
 import { signingGate, type VerificationState } from "../requests/verdict.ts";
+import type { Reshaping } from "../shaping/shaped-request.ts";
 import type { Forwarding } from "../sinks/kind.ts";
 import type { Message } from "../sinks/sink.ts";
 import { forwardable, withQuery } from "./forwarded-path.ts";
-import { contentHeadersOf, forward } from "./forwarding.ts";
+import { forward, headersWithoutSenders } from "./forwarding.ts";
 
 /** A destination, or the handler behind `hookhold listen`. */
 export interface Recipient extends Pick<Destination, "signingSecret" | "retiredSigningSecrets"> {
@@ -24,6 +25,8 @@ export interface Preparation {
   now: number;
   /** The URLs that the sender may have signed, where that matters to the provider's signature. */
   signedUrls?: string[];
+  /** Set if the request is what a route's shaping made of the sender's. */
+  reshaping?: Reshaping;
 }
 
 export type Envelope = Pick<Message, "webhookId" | "path" | "headers" | "mayAuthenticate">;
@@ -37,14 +40,14 @@ const signingKeys = new WeakMap<Recipient, SigningKey[]>();
 
 /** Builds the headers of one attempt, with a fresh timestamp. Undefined if the signing gate withholds the event. */
 export function prepare(request: RequestView, preparation: Preparation): Envelope | undefined {
-  const { delivery, verificationState, recipient, now, signedUrls } = preparation;
+  const { delivery, verificationState, recipient, now, signedUrls, reshaping } = preparation;
   const gate = signingGate(verificationState);
   if (gate === "withheld") return undefined;
   const signed = gate === "signed";
   const verifier = verificationState === "verified" ? preparation.verifier : null;
   const { forwarding } = recipient;
-  const forwarded = forwarding && forward(request, forwarding, { signed, verifier, now, signedUrls });
-  const headers = forwarded?.headers ?? contentHeadersOf(request);
+  const forwarded = forwarding && forward(request, forwarding, { signed, verifier, now, signedUrls, reshaping });
+  const headers = forwarded?.headers ?? headersWithoutSenders(request, reshaping);
 
   const webhookId = webhookIdOf(delivery);
   const timestamp = String(Math.floor(now / 1000));

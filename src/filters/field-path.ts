@@ -18,7 +18,7 @@ const cache = new LRUCache<string, FieldPath>({ max: MAX_CACHED_PATHS });
 /** Says what is wrong with a path such as `body.items[*].sku`, `body["a.b"]`, `headers.x-id` or `query.id`. */
 export function fieldPathProblem(path: string): string | undefined {
   try {
-    parse(path);
+    parseFieldPath(path);
     return undefined;
   } catch (error) {
     return (error as Error).message;
@@ -35,7 +35,7 @@ export interface FieldValues {
 
 /** Every value at the path. */
 export function readField(request: RequestView, path: string): FieldValues {
-  const { root, steps } = parse(path);
+  const { root, steps } = parseFieldPath(path);
   if (root !== "body") {
     const name = steps[0] as string;
     const values = root === "query" ? request.params.getAll(name) : [request.header(name)].filter(isPresent);
@@ -96,7 +96,7 @@ function xmlText(value: Json): Json {
   return (isJsonObject(value) ? value[XML_TEXT] : undefined) ?? value;
 }
 
-function parse(path: string): FieldPath {
+export function parseFieldPath(path: string): FieldPath {
   let parsed = cache.get(path);
   if (!parsed) {
     parsed = parseUncached(path);

@@ -59,7 +59,7 @@ function isKey(text: string, end: number): boolean {
   return COLON.test(text);
 }
 
-function endOfString(text: string, openingQuote: number): number {
+export function endOfString(text: string, openingQuote: number): number {
   for (let quote = text.indexOf('"', openingQuote + 1); quote !== -1; quote = text.indexOf('"', quote + 1)) {
     let before = quote - 1;
     while (text[before] === "\\") before--;

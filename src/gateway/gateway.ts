@@ -33,6 +33,7 @@ import { openSealer } from "../secrets/sealer.ts";
 import { dispatch } from "../server/dispatch.ts";
 import { HttpServer } from "../server/http-server.ts";
 import { Catalog } from "../settings/catalog.ts";
+import { Shaper } from "../shaping/shaper.ts";
 import { SinkPool } from "../sinks/pool.ts";
 import { startTracing, type Tracing } from "../tracing/index.ts";
 import { keyFetchers } from "../verify/key-fetchers.ts";
@@ -118,6 +119,8 @@ async function assemble(
 
   const bodies = new Bodies(store);
   onStop(() => bodies.close());
+  const shaper = new Shaper();
+  onStop(() => shaper.close());
   const signals = new Signals();
   const catalog = new Catalog(store, sealer, signals);
   const sinks = new SinkPool({ egress, clock, log, workspaceNameOf: (id) => catalog.require("workspace", id).name });
@@ -131,6 +134,7 @@ async function assemble(
     sealer,
     credentials: new Credentials(sealer),
     bodies,
+    shaper,
     signals,
     handlerAnswers: new HandlerAnswers({ store, signals, sealer, clock, log }),
     egress,

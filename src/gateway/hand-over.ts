@@ -28,6 +28,7 @@ export function handOver(
     notBefore,
     timing,
     verificationState,
+    eventType,
   } of deliveries) {
     const request = requests.get(eventId);
     getOrCreate(offers, destinationId, () => []).push({
@@ -50,7 +51,9 @@ export function handOver(
       },
       timing: timing ? JSON.parse(timing) : undefined,
       verificationState,
+      eventType,
       sizeBytes: request?.body.length ?? 0,
+      settingsVersion: 0,
       request,
     });
   }

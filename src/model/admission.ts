@@ -116,7 +116,7 @@ type AdmittedDelivery = Pick<
   Delivery,
   "id" | "eventId" | "destinationId" | "routeId" | "position" | "orderKey" | "priority" | "notBefore" | "timing"
 > &
-  Pick<StoredEvent, "verificationState">;
+  Pick<StoredEvent, "verificationState" | "eventType">;
 
 /** A duplicate that a job has routed, and is about to turn into an accepted event. */
 export interface EventToRelease extends Pick<Decision, "id" | "deliveries" | "skippedRoutes"> {

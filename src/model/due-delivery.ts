@@ -22,9 +22,9 @@ export const DUE_DELIVERY_FIELDS = [
   "attemptCount",
   "reference",
 ] as const;
-export const OUTBOUND_REQUEST_FIELDS = ["method", "path", "query", "headers", "body"] as const;
+export const OUTBOUND_REQUEST_FIELDS = ["method", "path", "query", "headers", "body", "context"] as const;
 
-/** The parts of a captured request that an attempt passes on. */
+/** The parts of a captured request that an attempt passes on, and the context that says what to hide from a transform. */
 export type OutboundRequest = Pick<StoredRequest, (typeof OUTBOUND_REQUEST_FIELDS)[number]>;
 
 /** Everything that an attempt is built from. */
@@ -32,7 +32,13 @@ export interface DueDelivery {
   delivery: Pick<Delivery, (typeof DUE_DELIVERY_FIELDS)[number]>;
   timing?: DeliveryTiming;
   verificationState: VerificationState;
+  eventType: string | null;
   sizeBytes: number;
+  /**
+   * The version of the settings just after the delivery was read. A node must know that version before the attempt, or
+   * it could miss a route's shaping. It is 0 for a delivery that this node has just routed.
+   */
+  settingsVersion: number;
   /** Left out when the body is large. The lane then reads the request when the attempt starts. */
   request: OutboundRequest | undefined;
 }

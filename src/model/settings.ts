@@ -134,6 +134,11 @@ export interface Route extends Shaping, TimingSettings {
   filter: RouteFilter | null;
 }
 
+/** What stays in the store of a deleted route that shaped, so that its deliveries are never sent unshaped. */
+export interface RouteTombstone extends Pick<Route, "id" | "workspaceId"> {
+  isTombstone: true;
+}
+
 /** How far a consumer has read a source's accepted events. */
 export interface FeedPlace {
   /** The feed position of the last event that the consumer has read or skipped. */

@@ -9,6 +9,7 @@ import type { Log } from "../runtime/log.ts";
 import type { Credentials } from "../secrets/credentials.ts";
 import type { Sealer } from "../secrets/sealer.ts";
 import type { Catalog } from "../settings/catalog.ts";
+import type { Shaper } from "../shaping/shaper.ts";
 import type { SinkPool } from "../sinks/pool.ts";
 import type { Store } from "../store/store.ts";
 
@@ -19,6 +20,7 @@ export interface Services extends Telemetry {
   sealer: Sealer;
   credentials: Credentials;
   bodies: Bodies;
+  shaper: Shaper;
   signals: Signals;
   handlerAnswers: HandlerAnswers;
   egress: EgressClient;

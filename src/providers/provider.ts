@@ -112,6 +112,8 @@ export interface ResignOptions {
   appendsPath?: boolean;
   /** The URLs that the sender may have signed, to work out which secret it used and whether it signed the sub-path. */
   signedUrls?: string[];
+  /** A route has changed the request, so the sender's signature can no longer show which URL it covered. */
+  isReshaped?: boolean;
 }
 
 export interface Credentials {

@@ -38,7 +38,7 @@ export function resign(
 function hasUnsignedPath(scheme: Scheme, verifier: Verifier, request: RequestView, options: ResignOptions): boolean {
   if (!scheme.signsUrl || !options.appendsPath || !options.signedUrls) return false;
   const urls = options.signedUrls.filter((url) => !splitUrl(url).path.endsWith(request.path));
-  return urls.length > 0 && signatureMatches(scheme, verifier, request, urls);
+  return urls.length > 0 && (options.isReshaped === true || signatureMatches(scheme, verifier, request, urls));
 }
 
 /** Signs as the provider would, with the first secret. `url` is the whole URL, sub-path and query included. */

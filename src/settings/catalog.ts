@@ -1,7 +1,8 @@
 import type { Signals } from "../coordination/signals.ts";
 import type { ApiKey } from "../model/access.ts";
-import type { DestinationId, SourceId } from "../model/ids.ts";
+import type { DestinationId, RouteId, SourceId } from "../model/ids.ts";
 import type { Route, SettingKind, Settings, Source, Workspace } from "../model/settings.ts";
+import { shapes } from "../model/settings.ts";
 import { coalesce } from "../runtime/coalesce.ts";
 import { getOrCreate } from "../runtime/collections.ts";
 import { mapInSlices } from "../runtime/time-slices.ts";
@@ -40,6 +41,7 @@ export class Catalog {
   readonly #idsByNameKey = new Map<string, Set<string>>();
   /** Settings that vanished when the store went back in time. Work in progress may still refer to them. */
   readonly #lost = new Map<string, Setting>();
+  readonly #deletedShapingRoutes = new Set<string>();
   readonly #changesByWorkspace = new WorkspaceLimit(1);
   #version = 0;
   #mustReload = false;
@@ -90,6 +92,11 @@ export class Catalog {
 
   routeBetween(sourceId: SourceId, destinationId: DestinationId): Route | undefined {
     return this.routesFrom(sourceId).find((route) => route.destinationId === destinationId);
+  }
+
+  /** Whether this is the id of a route that shaped when it was deleted. */
+  wasShapingRoute(id: RouteId): boolean {
+    return this.#deletedShapingRoutes.has(id);
   }
 
   keyWithHash(hash: string): ApiKey | undefined {
@@ -173,6 +180,7 @@ export class Catalog {
         if (stored.has(id)) continue;
         this.#lost.set(id, setting);
         this.#apply(kind, id, undefined);
+        if (kind === "route" && shapes(setting as Route)) this.#deletedShapingRoutes.add(id);
       }
     }
     this.#mustReload = false;
@@ -182,7 +190,11 @@ export class Catalog {
     return sealed === null ? undefined : openSetting(this.#sealer, kind, sealed);
   }
 
-  #apply(kind: SettingKind, id: string, after: Setting | undefined): void {
+  #apply(kind: SettingKind, id: string, stored: Setting | undefined): void {
+    const isTombstone = stored !== undefined && "isTombstone" in stored;
+    if (isTombstone) this.#deletedShapingRoutes.add(id);
+    else this.#deletedShapingRoutes.delete(id);
+    const after = isTombstone ? undefined : stored;
     const settings = this.#ofKind(kind);
     const before = settings.get(id);
     if (after) settings.set(id, after);

@@ -1,5 +1,5 @@
 // The stored form of a setting: a sealed JSON document with a format number.
-import type { SettingKind, Settings } from "../model/settings.ts";
+import type { RouteTombstone, SettingKind, Settings } from "../model/settings.ts";
 import type { Sealer } from "../secrets/sealer.ts";
 import { MIGRATIONS, type SettingDocument } from "./migrations.ts";
 
@@ -12,7 +12,11 @@ function currentFormatOf(kind: SettingKind): number {
   return MIGRATIONS[kind].length + 1;
 }
 
-export function sealSetting<K extends SettingKind>(sealer: Sealer, kind: K, setting: Settings[K]): string {
+export function sealSetting<K extends SettingKind>(
+  sealer: Sealer,
+  kind: K,
+  setting: Settings[K] | RouteTombstone,
+): string {
   return sealer.seal({ format: currentFormatOf(kind), setting });
 }
 

@@ -1,7 +1,8 @@
 import { settingsEntry } from "../audit/settings-entry.ts";
 import { type GapChange, gapChanges } from "../model/gap.ts";
 import type { DestinationId, SourceId } from "../model/ids.ts";
-import type { Route, SettingKind, Settings } from "../model/settings.ts";
+import type { SettingEdit } from "../model/setting-edit.ts";
+import { type Route, type RouteTombstone, type SettingKind, type Settings, shapes } from "../model/settings.ts";
 import { mapInSlices } from "../runtime/time-slices.ts";
 import type { Sealer } from "../secrets/sealer.ts";
 import type { SettingsChange } from "../store/settings-change.ts";
@@ -40,10 +41,17 @@ export async function toStoreChange(
     if (before?.ordering === ordering && before.orderingKey === orderingKey) continue;
     destinations.push({ id: value.id, workspaceId, ordering, orderingKey });
   }
-  const rows = await mapInSlices(edits, ({ kind, value, removed }) => {
-    const sealed = removed ? null : sealSetting(sealer, kind, value);
+  const rows = await mapInSlices(edits, (edit) => {
+    const { kind, value, removed } = edit;
+    const stored = removed ? tombstoneOf(edit) : value;
+    const sealed = stored ? sealSetting(sealer, kind, stored) : null;
     return { id: value.id, workspaceId: value.workspaceId, kind, sealed };
   });
   const audit = auditAction && { ...(await settingsEntry(current, sealer, auditAction, edits)), receipt };
   return { baseVersion, rows, sources: [...sources.values()], destinations, gaps, audit };
+}
+
+function tombstoneOf({ kind, value }: SettingEdit): RouteTombstone | undefined {
+  if (kind !== "route" || !shapes(value)) return undefined;
+  return { id: value.id, workspaceId: value.workspaceId, isTombstone: true };
 }

@@ -7,6 +7,7 @@ import { requireFreeNames } from "../../settings/names.ts";
 import { needsConfirmation } from "../confirmation.ts";
 import { operation } from "../operation.ts";
 import { conflict, invalid } from "../problem.ts";
+import { checkCode } from "../routes/check-code.ts";
 import { exportConfig } from "./export.ts";
 import { parseInSlices } from "./parse-input.ts";
 import { planChannels } from "./plan-channels.ts";
@@ -51,6 +52,10 @@ const apply = operation({
         "Use a key of that workspace, or choose it for the admin key, as with --workspace";
       throw invalid([{ field: "config.workspace", message }], "wrong_workspace");
     }
+    await checkCode(
+      context,
+      (config.routes ?? []).map(({ transform }, at) => [`config.routes[${at}].transform.code`, transform?.code]),
+    );
     const result = await context.catalog.change(async (draft) => {
       const planner = new Planner(context, { prune, resume }, dryRun ? new Draft() : draft);
       await plan(planner, config);

@@ -10,6 +10,7 @@ import { type Context, operation } from "../operation.ts";
 import { type Paged, pageOfSettings } from "../pages.ts";
 import { pausingDestination } from "../pausing.ts";
 import { newRoute, requireSlot } from "../routes/build.ts";
+import { checkCode } from "../routes/check-code.ts";
 import { routeSettings } from "../routes/schemas.ts";
 import { graceSecondsSchema, idOrNameOf, pageOf, paging } from "../schemas.ts";
 import { archive } from "./archive.ts";
@@ -66,6 +67,7 @@ export const destinations = {
     output: destinationWithSecretSchema,
     async run(context, { sourceId, signingSecret, filter, redact, transform, ...given }) {
       const settings = withUrlCredentials(given.type, given);
+      await checkCode(context, [["transform.code", transform?.code]]);
       const created = await context.catalog.change((draft) => {
         const source = find(context, "source", sourceId);
         const blank = newDestination(context, settings, signingSecret);

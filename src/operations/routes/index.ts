@@ -5,7 +5,9 @@ import { operation } from "../operation.ts";
 import { pageOfSettings } from "../pages.ts";
 import { deletedSchema, idOf, idOrNameOf, pageOf, paging } from "../schemas.ts";
 import { changeRoute, newRoute } from "./build.ts";
+import { checkCode } from "./check-code.ts";
 import { presentRoute } from "./present.ts";
+import { preview } from "./preview.ts";
 import { routeChanges, routeSchema, routeSettings } from "./schemas.ts";
 
 const id = idOf("route");
@@ -22,6 +24,7 @@ export const routes = {
     input: ends.extend({ filter: routeFilterSchema.nullable().optional().describe(FILTER_HELP), ...routeSettings }),
     output: routeSchema,
     async run(context, { sourceId, destinationId, ...settings }) {
+      await checkCode(context, [["transform.code", settings.transform?.code]]);
       const route = await context.catalog.change((draft) => {
         const source = find(context, "source", sourceId);
         return draft.put("route", newRoute(context, source, find(context, "destination", destinationId), settings));
@@ -68,10 +71,13 @@ export const routes = {
     input: z.strictObject({ id, ...routeChanges.shape }),
     output: routeSchema,
     async run(context, { id, ...changes }) {
+      await checkCode(context, [["transform.code", changes.transform?.code]]);
       const changed = await update(context, "route", id, (route) => changeRoute(route, changes));
       return presentRoute(context, changed);
     },
   }),
+
+  preview,
 
   delete: operation({
     summary: "Delete a route",

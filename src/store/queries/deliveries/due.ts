@@ -170,16 +170,22 @@ function waiting(
 
 /** Adds what an attempt needs from each event, for as many deliveries as fit in `maxBytes`. */
 async function withEvents(session: Session, deliveries: DueRow[], maxBytes: number): Promise<DueDelivery[]> {
-  const events = await session.get(
-    "events",
-    deliveries.map(({ eventId }) => eventId),
-    ["verificationState", "sizeBytes"],
-  );
+  if (deliveries.length === 0) return [];
+  const [events, meta] = await Promise.all([
+    session.get(
+      "events",
+      deliveries.map(({ eventId }) => eventId),
+      ["verificationState", "eventType", "sizeBytes"],
+    ),
+    session.get("meta", ["settingsVersion"]),
+  ]);
+  const settingsVersion = Number(meta.get("settingsVersion")?.value);
   const all = deliveries.flatMap((delivery): DueDelivery[] => {
     const event = events.get(delivery.eventId);
     if (!event) return [];
-    const { verificationState, sizeBytes } = event;
-    return [{ delivery, timing: timingOf(delivery), verificationState, sizeBytes, request: undefined }];
+    const { verificationState, eventType, sizeBytes } = event;
+    const timing = timingOf(delivery);
+    return [{ delivery, timing, verificationState, eventType, sizeBytes, settingsVersion, request: undefined }];
   });
   const isSmall = ({ sizeBytes }: DueDelivery): boolean => sizeBytes <= MAX_INCLUDED_BODY_BYTES;
   const taken = takeBytes(all, maxBytes, (due) => (isSmall(due) ? due.sizeBytes : 0));

@@ -2,11 +2,11 @@ import type { Fence } from "../../../coordination/partition.ts";
 import type { AttemptResult } from "../../../model/attempt-result.ts";
 import { type Attempt, type Delivery, isOpen } from "../../../model/delivery.ts";
 import { timeOfId } from "../../../model/ids.ts";
+import { withoutQuotation } from "../../../model/quoted-in-errors.ts";
 import { HOUR_MS } from "../../../runtime/time.ts";
 import { batch, ROW_BYTES } from "../../query.ts";
 import type { CapturedResponse } from "../../schema.ts";
 import type { Session } from "../../session.ts";
-import { withoutRedirectLocation } from "../events/erase.ts";
 import { DeliveryChanges } from "./delivery-changes.ts";
 import { checkFences } from "./fence.ts";
 
@@ -48,7 +48,7 @@ export const record = batch(
       const delivery = deliveries.get(deliveryId);
       if (!delivery || !isLatest(fence) || number <= delivery.attemptCount) return false;
       const endedAt = attempt.startedAt + attempt.durationMs;
-      if (erased.has(delivery.eventId)) attempt.error = withoutRedirectLocation(attempt.error);
+      if (erased.has(delivery.eventId)) attempt.error = withoutQuotation(attempt.error);
       attempts.push(attempt);
       if (responseBody && !erased.has(delivery.eventId)) {
         responses.push({ deliveryId, number, expiresAt: endedAt + RESPONSE_KEPT_MS, body: responseBody });
@@ -99,7 +99,7 @@ async function erasedAmong(
   deliveries: Map<string, Delivery>,
 ): Promise<Set<string>> {
   const withBody = results.filter(
-    ({ responseBody, attempt }) => responseBody || attempt.error?.includes("(Location: "),
+    ({ responseBody, attempt }) => responseBody || attempt.error !== withoutQuotation(attempt.error),
   );
   const eventIds = withBody.flatMap(({ attempt }) => deliveries.get(attempt.deliveryId)?.eventId ?? []);
   const events = await session.get("events", eventIds, ["erasedAt"]);

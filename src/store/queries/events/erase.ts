@@ -1,6 +1,7 @@
 import { type Delivery, isOpen } from "../../../model/delivery.ts";
 import type { StoredEvent } from "../../../model/event.ts";
 import type { EventId } from "../../../model/ids.ts";
+import { QUOTATION_PATTERNS, withoutQuotation } from "../../../model/quoted-in-errors.ts";
 import type { ErasableEvent, Erasure } from "../../../model/tombstone.ts";
 import { tombstoneOf } from "../../../model/tombstone.ts";
 import { distinct, takeBytes } from "../../../runtime/collections.ts";
@@ -20,7 +21,6 @@ export interface Erased {
 
 const DUPLICATES_AT_ONCE = 200;
 export const ERASED_BYTES_AT_ONCE = 4 * 1024 * 1024;
-const REDIRECT_TARGET = / \(Location: .*/s;
 
 /** Replaces these events with tombstones. The caller keeps them few enough for one transaction. */
 const erase = write(async (session, erasure: Erasure): Promise<Erased | "stopped"> => {
@@ -63,7 +63,7 @@ const erase = write(async (session, erasure: Erasure): Promise<Erased | "stopped
   return { count, cancelled };
 });
 
-/** Removes the captured responses, and the targets of redirects, which often repeat the event's path and query. */
+/** Removes the captured responses, and what the attempts' errors quote, since both may repeat parts of the event. */
 async function eraseResponses(
   session: Session,
   changes: DeliveryChanges,
@@ -72,28 +72,24 @@ async function eraseResponses(
 ): Promise<void> {
   const ids = session.list(deliveries.map(({ id }) => id));
   await session.db.deleteFrom("responses").where("deliveryId", "in", ids).execute();
-  const redirects = await session.db
+  const quoting = await session.db
     .selectFrom("attempts")
     .select(["deliveryId", "number", "error"])
     .where("deliveryId", "in", ids)
-    .where("error", "like", "%(Location: %")
+    .where((where) => where.or(QUOTATION_PATTERNS.map((pattern) => where("error", "like", pattern))))
     .execute();
   await session.update(
     "attempts",
-    redirects.map((attempt) => ({ ...attempt, error: withoutRedirectLocation(attempt.error) })),
+    quoting.map((attempt) => ({ ...attempt, error: withoutQuotation(attempt.error) })),
   );
-  const errors = new Set(redirects.map(({ error }) => error));
+  const errors = new Set(quoting.map(({ error }) => error));
   for (const delivery of deliveries) {
     const state = changes.stateOf(delivery.destinationId);
-    if (errors.has(state.lastError)) state.lastError = withoutRedirectLocation(state.lastError);
+    if (errors.has(state.lastError)) state.lastError = withoutQuotation(state.lastError);
     if (!errors.has(delivery.lastError)) continue;
-    delivery.lastError = withoutRedirectLocation(delivery.lastError);
+    delivery.lastError = withoutQuotation(delivery.lastError);
     changes.touch(delivery, now);
   }
-}
-
-export function withoutRedirectLocation(error: string | null): string | null {
-  return error?.replace(REDIRECT_TARGET, "") ?? null;
 }
 
 /**

@@ -96,6 +96,7 @@ export const admit = batch(
             priority,
             notBefore: null,
             verificationState,
+            eventType: event.eventType ?? null,
           });
         }
       }

@@ -4,6 +4,7 @@ import { CliError, EXIT } from "./errors.ts";
 import { readLine } from "./terminal/ask.ts";
 
 const MAX_TEXT_BYTES = 1024 * 1024;
+const MAX_CODE_BYTES = 256 * 1024;
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file",
   EISDIR: "it is a directory",
@@ -39,6 +40,11 @@ export async function readText(path: string, maxBytes: number = MAX_TEXT_BYTES):
   const text = legacyHookDecode(await readBytes(path, maxBytes), "utf-8");
   if (!/[\0\ufffd]/.test(text)) return text;
   throw new CliError(`${path === "-" ? "Standard input" : path} is not Unicode text. Save it as UTF-8.`, EXIT.usage);
+}
+
+/** Reads a transform's code. Line ends are made alike, so that a checkout on Windows does not count as a change. */
+export async function readCode(path: string): Promise<string> {
+  return (await readText(path, MAX_CODE_BYTES)).replace(/\r\n?/g, "\n");
 }
 
 /** Returns the given value. For `-`, reads it from standard input, without echo on a terminal. */

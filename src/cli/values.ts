@@ -80,6 +80,13 @@ export function readHeader(text: string, flag: string): [string, string] {
   return [name.trim(), value.trim()];
 }
 
+/** `NAME=value`, where the value is always text. */
+export function readAssignment(text: string, flag: string): [string, string] {
+  const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined || value === undefined) throw new CliError(`${flag}: expected NAME=value`, EXIT.usage);
+  return [name.trim(), value];
+}
+
 /** A commander argument parser that collects the values of a repeatable flag. */
 export function collect(value: string, earlier: unknown): string[] {
   return [...(Array.isArray(earlier) ? earlier : []), value];

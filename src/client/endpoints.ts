@@ -41,6 +41,7 @@ export const ENDPOINTS = {
     list: "GET /routes",
     get: "GET /routes/{id}",
     update: "PATCH /routes/{id}",
+    preview: "POST /routes/{id}/preview",
     delete: "DELETE /routes/{id}",
   },
   config: {
@@ -77,6 +78,7 @@ export const ENDPOINTS = {
   listeners: {
     start: "POST /sources/{sourceId}/listeners",
     wait: "GET /sources/{sourceId}/listeners/wait",
+    shape: "POST /listeners/events/{eventId}/shape",
     event: "GET /listeners/events/{id}",
   },
   workspaces: {

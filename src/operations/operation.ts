@@ -38,6 +38,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
    * source. The look-ups in find.ts see to that, but a query of the store needs `caller.sources`.
    */
   bySource?: true;
+  /** A POST that only reads, and needs a body for its input. It has no audit entry, and ignores an Idempotency-Key. */
+  changesNothing?: true;
   /** A success has the status 201. */
   creates?: true;
   input: Input;

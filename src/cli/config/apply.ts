@@ -8,6 +8,7 @@ import { confirm } from "../terminal/ask.ts";
 import { printJson } from "../terminal/output.ts";
 import { printable } from "../terminal/text.ts";
 import { collect } from "../values.ts";
+import { readCodeFiles } from "./code-files.ts";
 import { faultOf, refusalOf } from "./faults.ts";
 import { MAX_CONFIG_BYTES, parseConfig } from "./file.ts";
 import { type MergedConfig, mergeFiles, type NamedFile } from "./merge.ts";
@@ -78,6 +79,7 @@ async function readFiles(paths: string[]): Promise<MergedConfig> {
   const files: NamedFile[] = [];
   for (const path of paths) {
     const file = parseConfig(await readText(path, MAX_CONFIG_BYTES), process.env);
+    await readCodeFiles(file, path);
     files.push({ ...file, name: path === "-" ? "stdin" : path });
   }
   const merged = mergeFiles(files);

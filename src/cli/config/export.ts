@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { Command } from "commander";
-import { Document, isMap, Scalar, visit } from "yaml";
+import { Document, isMap, isPair, Scalar, visit } from "yaml";
 import type { Client } from "../../client/index.ts";
 import { connect, withConnectionFlags } from "../connection.ts";
 import { CliError } from "../errors.ts";
 import { examples } from "../help.ts";
 import { note, print, printJson } from "../terminal/output.ts";
-import { printable, printableJson } from "../terminal/text.ts";
+import { printable, printableJson, printableLines } from "../terminal/text.ts";
 import { escapeVariables } from "./variables.ts";
 
 type Exported = Awaited<ReturnType<Client["config"]["export"]>>;
@@ -26,6 +26,8 @@ export function exportCommand(): Command {
     const escaped = JSON.parse(JSON.stringify(config), (_key, value) =>
       typeof value === "string" ? escapeVariables(value) : value,
     );
+    // `apply` expands no variable in code.
+    for (const [at, { transform }] of (config.routes ?? []).entries()) escaped.routes[at].transform = transform;
     if (file === undefined || file === "-")
       return json ? printJson(escaped) : print(toYaml({ config: escaped, withheld }));
     try {
@@ -53,11 +55,14 @@ export function toYaml({ config, withheld }: Exported): string {
       list.flow = !list.items.some(isMap);
     },
     // YAML allows escapes only in double quotes, and characters that are unsafe for a terminal must be escaped.
-    Scalar(_key, scalar) {
-      if (typeof scalar.value === "string" && printable(scalar.value) !== scalar.value)
-        scalar.type = Scalar.QUOTE_DOUBLE;
+    Scalar(_key, scalar, path) {
+      const { value } = scalar;
+      if (typeof value !== "string" || printable(value) === value) return;
+      const parent = path.at(-1);
+      const isCode = isPair(parent) && String(parent.key) === "code" && printableLines(value) === value;
+      scalar.type = isCode ? Scalar.BLOCK_LITERAL : Scalar.QUOTE_DOUBLE;
     },
   });
   const text = document.toString({ lineWidth: 0, doubleQuotedAsJSON: true, flowCollectionPadding: false });
-  return text.trimEnd().split("\n").map(printable).join("\n");
+  return printableLines(text.replace(/\n$/, ""));
 }

@@ -29,7 +29,10 @@ export function faultOf(merged: MergedConfig, error: FieldError): FileFault {
     const hidden = [...used.map(([name, value]) => [`\${${name}}`, value]), ["<its host>", host]] as [string, string][];
     for (const [label, value] of hidden) if (value) message = message.split(value).join(label);
   }
-  return { ...placeOf(merged, field), message };
+  const place = placeOf(merged, field);
+  const codeFile = merged.origins.get(field)?.file.codeFiles.get(place.field);
+  if (codeFile === undefined) return { ...place, message };
+  return { ...place, field: place.field.replace(/code$/, "file"), message: `in ${codeFile}, ${message}` };
 }
 
 function isWithin(field: string, outer: string): boolean {

@@ -23,6 +23,8 @@ const TOO_DEEP = `it is nested deeper than ${MAX_DEPTH} levels`;
 export const LISTS = ["sources", "destinations", "routes", "triggers", "channels"];
 /** The fields by which plans and messages refer to an entry. */
 const NAMING_FIELD = /^\w+\[\d+\]\.(id|name|source|destination)$/;
+/** JavaScript has a ${…} of its own. Expanding it would also copy a secret into code, which is not write-only. */
+const CODE_FIELD = /^routes\[\d+\]\.transform\.code$/;
 export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
 export interface Fault {
@@ -40,6 +42,8 @@ export interface ConfigFile {
   lines: Map<string, number>;
   /** The fields that use environment variables, each with its expanded text and the variables that it used. */
   fromEnvironment: Map<string, { text: string; used: [name: string, value: string][] }>;
+  /** The file that each transform's code was read from, by field. */
+  codeFiles: Map<string, string>;
 }
 
 /** Stops the reading at a limit of size or depth. Going on would report the same fault endlessly. */
@@ -53,7 +57,7 @@ class Reader {
   readonly #env: NodeJS.ProcessEnv;
   readonly #counter = new LineCounter();
   readonly #targets = new Map<Alias, Node | undefined>();
-  readonly #file: ConfigFile = { config: null, faults: [], lines: new Map(), fromEnvironment: new Map() };
+  readonly #file: ConfigFile = { config: null, faults: [], lines: new Map(), fromEnvironment: new Map(), codeFiles: new Map() };
   /** The size after expansion. Aliases and variables can make a small file very large. */
   #size = 0;
   #source = "";
@@ -161,6 +165,10 @@ class Reader {
     // A big integer keeps its digits, as in the API.
     if (Number.isFinite(value) && JSON_NUMBER.test(source)) return parseJson(source);
     if (value === null || typeof value === "boolean") return value;
+    if (CODE_FIELD.test(field)) {
+      this.#count(node, field, source.length);
+      return restoreBraces(source);
+    }
     let expanded: ReturnType<typeof expand>;
     try {
       expanded = expand(restoreBraces(source), this.#env);

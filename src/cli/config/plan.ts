@@ -1,12 +1,14 @@
 import type { Client } from "../../client/index.ts";
 import { originOnly } from "../../secrets/origin-only.ts";
 import { type Color, note, print, printRow } from "../terminal/output.ts";
-import { printable } from "../terminal/text.ts";
+import { printable, shorten } from "../terminal/text.ts";
 import type { MergedConfig } from "./merge.ts";
 
 export type Plan = Awaited<ReturnType<Client["config"]["apply"]>>;
 type Change = Plan["changes"][number];
 
+const MAX_CODE_LINES = 40;
+const MAX_LINE_LENGTH = 200;
 const SYMBOLS: Record<Change["action"], [string, Color]> = {
   create: ["+", "green"],
   restore: ["+", "green"],
@@ -46,6 +48,10 @@ export function printPlan({ changes, unlisted, warnings, confirmations }: Plan):
     const [symbol, color] = SYMBOLS[action];
     printRow([{ text: `${symbol} ${action} ${kind} ${name}`, color }]);
     for (const { field, hidden, from, to, removed } of fields) {
+      if (field === "transform.code") {
+        printCodeChange(String(from ?? ""), String(to ?? ""));
+        continue;
+      }
       const shown = action === "create" ? JSON.stringify(to) : `${JSON.stringify(from)} -> ${JSON.stringify(to)}`;
       const unseen = action === "create" ? "hidden" : removed ? `removes ${removed.join(", ")}` : "changed, hidden";
       printRow([`    ${field}: ${hidden ? `(${unseen})` : shown}`]);
@@ -64,4 +70,18 @@ export function printPlan({ changes, unlisted, warnings, confirmations }: Plan):
   }
   for (const warning of warnings) note(`Warning: ${printable(warning)}`);
   for (const confirmation of confirmations) note(`Needs confirmation: ${printable(confirmation)}`);
+}
+
+/** Shows the lines from the first that differs to the last that differs. */
+function printCodeChange(from: string, to: string): void {
+  const [before, after] = [from, to].map((code) => (code === "" ? [] : code.split("\n"))) as [string[], string[]];
+  let firstLine = 1;
+  for (; before.length > 0 && before[0] === after[0]; firstLine++) for (const lines of [before, after]) lines.shift();
+  while (before.length > 0 && before.at(-1) === after.at(-1)) for (const lines of [before, after]) lines.pop();
+  printRow([`    transform.code, from line ${firstLine}:`]);
+  for (const [lines, symbol, color] of [[before, "-", "red"], [after, "+", "green"]] as const) {
+    for (const line of lines.slice(0, MAX_CODE_LINES))
+      printRow([{ text: `      ${symbol} ${shorten(line.replaceAll("\t", "  "), MAX_LINE_LENGTH)}`, color }]);
+    if (lines.length > MAX_CODE_LINES) printRow([`      ${symbol} and ${lines.length - MAX_CODE_LINES} more lines`]);
+  }
 }

@@ -15,9 +15,10 @@ import type { Handler, RelayedEvent, Signing } from "./handler.ts";
 import { developerOf, listenerNameOf, NAME_HELP } from "./identity.ts";
 import { fetchWithIdleTimeout } from "./idle-timeout.ts";
 import { handleWithRetries } from "./retry.ts";
+import { envOf, type RouteFlags, shapedBy, withRouteFlags } from "./shape.ts";
 import { showEvent, showSecrets } from "./show.ts";
 
-interface Flags {
+interface Flags extends RouteFlags {
   forward?: string;
   appendPath?: boolean;
   insecure?: boolean;
@@ -62,10 +63,11 @@ export function listenCommand(): Command {
       examples(
         "hookhold listen stripe --forward http://localhost:3000/hook",
         "hookhold listen stripe --forward 3000/hook --since 2h --event-type 'invoice.*'",
+        "hookhold listen stripe --forward 3000/hook --route billing",
         "hookhold listen github --exec ./on-event.sh",
       ),
     );
-  return withConnectionFlags(command).action((source: string) => listen(command, source));
+  return withConnectionFlags(withRouteFlags(command)).action((source: string) => listen(command, source));
 }
 
 async function listen(command: Command, source: string): Promise<void> {
@@ -78,15 +80,18 @@ async function listen(command: Command, source: string): Promise<void> {
     heartbeatSeconds: waitSeconds,
   } = flags;
   const url = flags.forward === undefined ? undefined : forwardUrlOf(flags.forward);
-  const handler = handlerFor(url, flags);
+  const local = handlerFor(url, flags);
+  const { route } = flags;
+  const env = envOf(flags);
   const client = connect(command, { timeoutMs: DAY_MS, fetch: fetchWithIdleTimeout(2 * waitSeconds * SECOND_MS) });
   const narrowing = excludeEventTypes || filter ? [excludeEventTypes?.toSorted(), filter] : [];
   const identity = {
-    name: listenerNameOf(flags.name, [url, exec, eventTypes?.toSorted(), ...narrowing]),
+    name: listenerNameOf(flags.name, [url, exec, eventTypes?.toSorted(), ...narrowing, ...(route ? [route] : [])]),
     developer: developerOf(flags.name),
   };
   const since = /^(now|oldest)$/.test(flags.since ?? "now") ? flags.since : readTime(flags.since ?? "", "--since");
-  const started = await client.listeners.start({ sourceId: source, ...identity, since });
+  const started = await client.listeners.start({ sourceId: source, ...identity, since, route });
+  const handler = local && started.routeId ? shapedBy(client, started.routeId, env, local) : local;
   await noteRetention(client, since);
 
   const stopping = new AbortController();
@@ -105,8 +110,8 @@ async function listen(command: Command, source: string): Promise<void> {
     shown = signing;
     const outcome = handler && (await handleWithRetries(handler, event, signing, signal));
     showEvent(event, outcome, flags.json ?? false);
-    if (url && outcome?.result !== "handled")
-      note(`  To send it again: hookhold events replay ${event.id} ${forwardFlags(url, flags)}`);
+    if (url && outcome?.result !== "handled" && outcome?.result !== "skipped")
+      note(`  To send it again: hookhold events replay ${event.id} ${forwardFlags(url, flags, started.routeId)}`);
   }
   const listener = { sourceId: started.sourceId, ...identity, eventTypes, excludeEventTypes, filter, waitSeconds };
   await follow(client, listener, started.cursor, handle, signal);
@@ -114,19 +119,20 @@ async function listen(command: Command, source: string): Promise<void> {
 
 function handlerFor(
   url: string | undefined,
-  { exec, appendPath = false, insecure = false }: Flags,
+  { exec, route, appendPath = false, insecure = false }: Flags,
 ): Handler | undefined {
   if (url) return forwardTo({ url, appendPath }, insecure);
   if (appendPath) throw new CliError("--append-path needs --forward.", EXIT.usage);
   if (insecure) throw new CliError("--insecure needs --forward.", EXIT.usage);
+  if (route !== undefined && exec === undefined) throw new CliError("--route needs --forward or --exec.", EXIT.usage);
   if (exec?.trim() === "") throw new CliError("--exec needs a command.", EXIT.usage);
   return exec === undefined ? undefined : execWith(exec);
 }
 
-function forwardFlags(url: string, { appendPath, insecure, name }: Flags): string {
+function forwardFlags(url: string, { appendPath, insecure, name }: Flags, routeId: string | null): string {
   const quoted = (text: string): string => (/^[\w:/.@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
   const flags = [appendPath && "--append-path", insecure && "--insecure", name && `--name ${quoted(name)}`];
-  return ["--forward", quoted(url), ...flags.filter(Boolean)].join(" ");
+  return ["--forward", quoted(url), ...flags.filter(Boolean), ...(routeId ? ["--route", routeId] : [])].join(" ");
 }
 
 function addTypes(text: string, earlier: string[] = []): string[] {

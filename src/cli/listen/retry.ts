@@ -29,8 +29,7 @@ export async function handleWithRetries(
   for (let tries = 1; ; tries++) {
     const outcome = await tryOnce(handler, event, signing, hangUps + 1, signal);
     const { result, text } = outcome;
-    if (result === "handled" || result === "failed" || (result === "hung_up" && ++hangUps === MAX_HANG_UPS))
-      return outcome;
+    if (result === "hung_up" ? ++hangUps === MAX_HANG_UPS : result !== "unreachable") return outcome;
     if (text !== lastReported) note(`Your handler did not take ${event.id}: ${text}. Trying again; later events wait.`);
     // A different URL makes a different listener, which would start from now and miss this event.
     if (!lastReported && result === "unreachable")

@@ -1,10 +1,11 @@
 import { passedVerification } from "../../requests/verdict.ts";
-import { note, printJsonLine, printRow } from "../terminal/output.ts";
+import { type Color, note, printJsonLine, printRow } from "../terminal/output.ts";
 import { shorten } from "../terminal/text.ts";
 import type { HandlerOutcome, RelayedEvent, Signing } from "./handler.ts";
 import { signsInOurHeaders } from "./sign.ts";
 
 const TYPE_WIDTH = 32;
+const COLORS: Partial<Record<HandlerOutcome["result"], Color>> = { handled: "green", skipped: "dim" };
 
 /** Prints one line for an event. `outcome` is undefined if there is no handler. */
 export function showEvent(
@@ -26,7 +27,7 @@ export function showEvent(
       id,
       shorten(eventType ?? "-", TYPE_WIDTH),
       vouched ? verificationState : { text: "unsigned", color: "yellow" },
-      { text: outcome?.text ?? "", color: outcome?.result === "handled" ? "green" : "red" },
+      { text: outcome?.text ?? "", color: COLORS[outcome?.result ?? "failed"] ?? "red" },
       { text: outcome ? `${outcome.durationMs} ms` : "", color: "dim" },
     ],
     [0, 0, TYPE_WIDTH, "authenticated".length],

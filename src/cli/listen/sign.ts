@@ -26,7 +26,7 @@ export function prepareLocal(
   target: ForwardOptions,
   { attempt, now }: { attempt: number; now: number },
 ): LocalAttempt | undefined {
-  const { verificationState } = event;
+  const { verificationState, reshaping } = event;
   const delivery = {
     // The event's id doubles as the delivery's, so that `webhook-id` is the same each time the event is forwarded.
     id: event.id as DeliveryId,
@@ -36,17 +36,19 @@ export function prepareLocal(
     attemptCount: attempt - 1,
     cycle: 0,
   };
-  const forwarding = { ...target, providerSecret: null, headers: {}, headersOnUnsigned: false };
+  // Over a changed body, the developer's secret signs as a destination's providerSecret does.
+  const resigner = reshaping?.body ? verifier : null;
+  const forwarding = { ...target, providerSecret: resigner?.secrets[0] ?? null, headers: {}, headersOnUnsigned: false };
   const recipient = { signingSecret, retiredSigningSecrets: [], forwarding };
   const build = (request: InboundRequest): LocalAttempt | undefined => {
     const view = new RequestView(request);
-    const prepared = prepare(view, { delivery, verificationState, verifier: null, recipient, now });
+    const prepared = prepare(view, { delivery, verificationState, verifier: resigner, recipient, now, reshaping });
     return prepared && { path: prepared.path, headers: prepared.headers, body: request.body };
   };
 
   const sent = { ...event, body: Buffer.from(event.bodyBase64, "base64") };
   const plain = build(sent);
-  if (!plain || !verifier?.secrets.length || !passedVerification(verificationState)) return plain;
+  if (!plain || resigner || !verifier?.secrets.length || !passedVerification(verificationState)) return plain;
   return build(signedAsProvider(verifier, sent, { now, url: new URL(target.url).origin + plain.path }));
 }
 

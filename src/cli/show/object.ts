@@ -4,6 +4,7 @@ import type { OperationInfo } from "../generated/manifest.ts";
 import { type Cell, note, print, printRow, printTable } from "../terminal/output.ts";
 import { cellOf, labelOf, namesFor, type Row } from "./cells.ts";
 import { remarksOn, tableOf } from "./columns.ts";
+import { showPreview } from "./preview.ts";
 import { showStats } from "./stats.ts";
 import { showTriggerEvents } from "./trigger-events.ts";
 
@@ -13,6 +14,7 @@ const SHOWN_ONCE: Record<string, string> = { signingSecret: "signing secret", ke
 /** Prints a line for each field, then a table for each list. Null and empty fields are shown only with --json. */
 export async function showObject(client: Client, { name }: OperationInfo, object: Row): Promise<void> {
   if (name === "stats.get") return showStats(object as never);
+  if (name === "routes.preview") return showPreview(object as never);
   if (name === "triggers.wait") return showTriggerEvents(object as never);
   const names = await namesFor(client, object);
   const isSecret = (field: string): boolean => field in SHOWN_ONCE && /\.(create|rotate)/.test(name);

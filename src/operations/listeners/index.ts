@@ -15,6 +15,7 @@ import { idOf, idOrNameOf, nameSchema, timeInput } from "../schemas.ts";
 import { consume, waitInput, waitOutput } from "../triggers/consume.ts";
 import { filterInput, filterOf } from "./filter.ts";
 import { presentRelayed, relayedEventSchema, signingFor, signingSchema } from "./present.ts";
+import { findRouteFrom, shape } from "./shape.ts";
 
 const BYTES_AT_ONCE = 4 * 1024 * 1024;
 
@@ -45,17 +46,20 @@ export const listeners = {
         .union([z.enum(START_POINTS), timeInput], "expected now, oldest or an RFC 3339 time")
         .optional()
         .describe("now, oldest or an RFC 3339 time."),
+      route: nameSchema.optional().describe("Looks up a route of this source, by its id or its destination's name."),
     }),
     output: z.object({
       sourceId: z.string(),
       sourceName: z.string(),
+      routeId: z.string().nullable(),
       cursor: z.string(),
       backlog: z.int().describe("How many accepted events come after the cursor."),
       signing: signingSchema,
     }),
-    async run(context, { sourceId, name, developer, since }) {
+    async run(context, { sourceId, name, developer, since, route }) {
       const { store, sealer } = context;
       const source = find(context, "source", sourceId);
+      const routeId = route === undefined ? null : findRouteFrom(context, source, route).id;
       const bookmark = bookmarkOf(context, source, name);
       const recalled = since === undefined ? await recall(store, bookmark) : undefined;
       const place = recalled ?? (await startOfFeed(store, source.id, since ?? "now"));
@@ -65,6 +69,7 @@ export const listeners = {
       return {
         sourceId: source.id,
         sourceName: source.name,
+        routeId,
         cursor: writeCursor(sealer, source.id, { ...(await anchored(store, source.id, place)), epoch }),
         backlog: head - place.position,
         signing: signingFor(context, source, developer),
@@ -106,6 +111,8 @@ export const listeners = {
       return { ...page, signing: signingFor(context, context.catalog.require("source", source.id), developer) };
     },
   }),
+
+  shape,
 
   event: operation({
     summary: "Get one accepted event as a listener would",

@@ -2,6 +2,7 @@
 import { createReadStream } from "node:fs";
 import { CliError, EXIT } from "./errors.ts";
 import { readLine } from "./terminal/ask.ts";
+import { readAssignment } from "./values.ts";
 
 const MAX_TEXT_BYTES = 1024 * 1024;
 const MAX_CODE_BYTES = 256 * 1024;
@@ -58,6 +59,15 @@ export function readVariable(name: string, flag: string): string {
   // `--secret-env $NAME` passes the secret instead of its name, so quote the text only if it is clearly a name.
   const shown = /^[A-Z][A-Z\d]*(_[A-Z\d]+)*$/.test(name) ? name : "That variable";
   return present(process.env[name] ?? "", `${flag}: ${shown} is not set, or is empty. Give its name, without a $.`);
+}
+
+/** Reads each `NAME=value` of a flag, and each `NAME=VARIABLE` of its `-env` twin. */
+export function readVariables(values: string[], variables: string[], flag: string): [string, string][] {
+  const named = variables.map((text) => readAssignment(text, `${flag}-env`));
+  return [
+    ...values.map((text) => readAssignment(text, flag)),
+    ...named.map(([name, variable]): [string, string] => [name, readVariable(variable, `${flag}-env`)]),
+  ];
 }
 
 /** Removes the trailing line breaks that `echo` and editors add to a value. */

@@ -6,7 +6,10 @@ import { readCode } from "../input.ts";
 import type { ConfigFile } from "./file.ts";
 
 /** Replaces each `file` with its `code`. A path is relative to the config file, or to the current folder for stdin. */
-export async function readCodeFiles({ config, faults, lines, codeFiles }: ConfigFile, configPath: string): Promise<void> {
+export async function readCodeFiles(
+  { config, faults, lines, codeFiles }: ConfigFile,
+  configPath: string,
+): Promise<void> {
   const routes = isJsonObject(config) && Array.isArray(config.routes) ? config.routes : [];
   for (const [at, route] of routes.entries()) {
     const transform = isJsonObject(route) ? route.transform : undefined;

@@ -57,7 +57,13 @@ class Reader {
   readonly #env: NodeJS.ProcessEnv;
   readonly #counter = new LineCounter();
   readonly #targets = new Map<Alias, Node | undefined>();
-  readonly #file: ConfigFile = { config: null, faults: [], lines: new Map(), fromEnvironment: new Map(), codeFiles: new Map() };
+  readonly #file: ConfigFile = {
+    config: null,
+    faults: [],
+    lines: new Map(),
+    fromEnvironment: new Map(),
+    codeFiles: new Map(),
+  };
   /** The size after expansion. Aliases and variables can make a small file very large. */
   #size = 0;
   #source = "";

@@ -79,7 +79,10 @@ function printCodeChange(from: string, to: string): void {
   for (; before.length > 0 && before[0] === after[0]; firstLine++) for (const lines of [before, after]) lines.shift();
   while (before.length > 0 && before.at(-1) === after.at(-1)) for (const lines of [before, after]) lines.pop();
   printRow([`    transform.code, from line ${firstLine}:`]);
-  for (const [lines, symbol, color] of [[before, "-", "red"], [after, "+", "green"]] as const) {
+  for (const [lines, symbol, color] of [
+    [before, "-", "red"],
+    [after, "+", "green"],
+  ] as const) {
     for (const line of lines.slice(0, MAX_CODE_LINES))
       printRow([{ text: `      ${symbol} ${shorten(line.replaceAll("\t", "  "), MAX_LINE_LENGTH)}`, color }]);
     if (lines.length > MAX_CODE_LINES) printRow([`      ${symbol} and ${lines.length - MAX_CODE_LINES} more lines`]);

@@ -30,7 +30,10 @@ export const EXAMPLES: Record<string, string[]> = {
   ],
   "destinations.rotateSecret": ["hookhold destinations rotate-secret billing --grace-seconds 1h"],
   "routes.create": ["hookhold routes create github billing --event-type 'marketplace_purchase.*'"],
-  "routes.update": [`hookhold routes update "$ROUTE" --match 'body.currency={"in":["eur","usd"]}'`, `hookhold routes update "$ROUTE" --redact 'body.**.email' --transform-file slack.js --var CHANNEL=disputes`],
+  "routes.update": [
+    `hookhold routes update "$ROUTE" --match 'body.currency={"in":["eur","usd"]}'`,
+    `hookhold routes update "$ROUTE" --redact 'body.**.email' --transform-file slack.js --var CHANNEL=disputes`,
+  ],
   "routes.preview": [`hookhold routes preview "$ROUTE" "$EVENT" --transform-file slack.js`],
   "events.list": [
     "hookhold events list --source stripe --since 2h",

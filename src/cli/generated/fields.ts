@@ -2,7 +2,8 @@
 import type { JsonSchema } from "../../operations/wire-format.ts";
 import { kebab, type OperationInfo } from "./manifest.ts";
 
-export type Kind = "text" | "number" | "boolean" | "time" | "expiry" | "secret" | "json" | "pairs" | "headers";
+export type Kind =
+  "text" | "number" | "boolean" | "time" | "expiry" | "secret" | "json" | "pairs" | "headers" | "code" | "variables";
 
 export interface Field {
   /** Where the field's value goes in the operation's input. */
@@ -37,7 +38,11 @@ const FLAGS: Record<string, string> = {
   "filter.any": "any",
   "filter.requireAuthenticated": "require-authenticated",
   "filter.match": "match",
+  "transform.code": "transform-file",
+  "transform.env": "var",
 };
+
+const KINDS: Record<string, Kind> = { "transform.code": "code", "transform.env": "variables" };
 
 /** Descriptions for the fields whose schema has none, or has one that only makes sense for JSON. */
 const DESCRIPTIONS: Record<string, string> = {
@@ -50,6 +55,8 @@ const DESCRIPTIONS: Record<string, string> = {
   "filter.match": "A field path, and a value or JSON operators, as in body.livemode=true.",
   "filter.any": 'A JSON list of filters, of which at least one must hold, as in [{"eventTypes":["push"]},…].',
   "limits.activeDestinationsPerSource": "How many destinations a source may have.",
+  "transform.code": "A file of JavaScript, or - for standard input: export default (request, context) => request.",
+  "transform.env": "A write-only value that the code reads from context.env. Together they replace all existing ones.",
   limits: "All the limits at once.",
 };
 
@@ -90,7 +97,7 @@ function fieldOf(path: string[], schema: JsonSchema, required: boolean): Field {
   const takesAnyJson = options.some(({ type }) => type === "object");
   const list = takesAnyJson ? undefined : options.find(({ type }) => type === "array");
   const value = (list?.items as JsonSchema | undefined) ?? options[0] ?? {};
-  const kind = kindOf(path.at(-1) as string, value, schema.writeOnly === true);
+  const kind = KINDS[path.join(".")] ?? kindOf(path.at(-1) as string, value, schema.writeOnly === true);
   return {
     path,
     flag: flagOf(path),

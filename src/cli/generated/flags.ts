@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import { isJsonObject, type Json } from "../../formats/json.ts";
 import { thousandsProblem } from "../../runtime/thousands-separator.ts";
 import { CliError, EXIT } from "../errors.ts";
-import { readSecret, readText, readVariable } from "../input.ts";
+import { readCode, readSecret, readText, readVariable, readVariables } from "../input.ts";
 import { collect, readExpiry, readHeader, readJson, readNumber, readPair, readTime } from "../values.ts";
 import type { Field } from "./fields.ts";
 import { kebab } from "./manifest.ts";
@@ -19,6 +19,8 @@ const PLACEHOLDERS = {
   json: "json",
   pairs: "name=value",
   headers: "header",
+  code: "path",
+  variables: "name=value",
 };
 
 export function addFields(command: Command, fields: Field[]): void {
@@ -34,7 +36,7 @@ export function addFields(command: Command, fields: Field[]): void {
 function optionsFor(field: Field): Option[] {
   const { flag, kind, nullable, path } = field;
   if (kind === "boolean") return [new Option(`--${flag}`, describe(field)), new Option(`--no-${flag}`).hideHelp()];
-  const repeats = field.isList || kind === "pairs" || kind === "headers";
+  const repeats = field.isList || kind === "pairs" || kind === "headers" || kind === "variables";
   const placeholder = /Id$/.test(path.at(-1) as string) ? "id" : field.choices ? "choice" : PLACEHOLDERS[kind];
   const main = new Option(`${flag === "search" ? "-q, " : ""}--${flag} <${placeholder}>`, describe(field));
   // Collect repeats even for a single-valued flag, so that a second value is refused and does not silently win.
@@ -46,6 +48,11 @@ function optionsFor(field: Field): Option[] {
   if (kind === "headers") {
     options.push(
       new Option(`--${flag}-env <name=variable>`, "A header whose value is in a variable.").argParser(collect),
+    );
+  }
+  if (kind === "variables") {
+    options.push(
+      new Option(`--${flag}-env <name=variable>`, `Like --${flag}, with the value from a variable.`).argParser(collect),
     );
   }
   if (aliasOf(field)) options.push(new Option(`--${aliasOf(field)} <value>`).argParser(collect).hideHelp());
@@ -141,6 +148,7 @@ async function givenValue(command: Command, field: Field): Promise<Json | undefi
       ...named.map(([name, variable]): [string, Json] => [name, readVariable(variable, `${flag}-env`)]),
     ]);
   }
+  if (field.kind === "variables") return objectOf(flag, readVariables(texts, variables, flag));
   const values: Json[] = [];
   const ambiguity = field.isList && field.kind === "number" && texts.map(thousandsProblem).find(Boolean);
   if (ambiguity) throw new CliError(`${flag}: ${ambiguity}.`, EXIT.usage);
@@ -166,6 +174,7 @@ function itemsOf(text: string): string[] {
 
 async function oneValue(text: string, { kind, flag, path }: Field): Promise<Json> {
   if (kind === "number") return readNumber(text, path.at(-1) as string);
+  if (kind === "code") return readCode(text);
   if (kind === "time") return readTime(text, `--${flag}`);
   if (kind === "expiry") return readExpiry(text, `--${flag}`);
   if (kind === "secret") return readSecret(text, `--${flag}`);

@@ -4,10 +4,10 @@ import type { Command } from "commander";
 import { type Client, HookholdError } from "../../client/index.ts";
 import { backoffMs } from "../../runtime/background-loop.ts";
 import { CliError, EXIT } from "../errors.ts";
-import { readVariable } from "../input.ts";
+import { readVariables } from "../input.ts";
 import { note } from "../terminal/output.ts";
 import { printable } from "../terminal/text.ts";
-import { collect, readAssignment } from "../values.ts";
+import { collect } from "../values.ts";
 import type { Handler } from "./handler.ts";
 
 export interface RouteFlags {
@@ -25,11 +25,7 @@ export function withRouteFlags(command: Command, how = "Its id, or its destinati
 
 export function envOf({ route, var: values = [], varEnv = [] }: RouteFlags): Record<string, string> {
   if (route === undefined && values.length + varEnv.length > 0) throw new CliError("--var needs --route.", EXIT.usage);
-  const named = varEnv.map((text) => readAssignment(text, "--var-env"));
-  return Object.fromEntries([
-    ...values.map((text) => readAssignment(text, "--var")),
-    ...named.map(([name, variable]) => [name, readVariable(variable, "--var-env")]),
-  ]);
+  return Object.fromEntries(readVariables(values, varEnv, "--var"));
 }
 
 /** Wraps a handler. The server shapes each event again for each try, with the route's present settings. */
@@ -40,7 +36,9 @@ export function shapedBy(client: Client, routeId: string, env: Record<string, st
     if (!trial) return { result: "skipped", text: "erased" };
     const { outcome, reason, logs, placeholders, request } = trial;
     if (placeholders.length > 0 && !hasNotedPlaceholders) {
-      note(`The route's env is write-only, so the code gets [NAME] for ${placeholders.join(", ")}. --var gives values.`);
+      note(
+        `The route's env is write-only, so the code gets [NAME] for ${placeholders.join(", ")}. --var gives values.`,
+      );
       hasNotedPlaceholders = true;
     }
     for (const line of logs) note(`  console: ${printable(line)}`);

@@ -10,7 +10,9 @@ export function showPreview({ outcome, reason, logs, placeholders, request }: Pr
   if (placeholders.length > 0)
     note(`Stored values are write-only, so the code got [NAME] for ${placeholders.join(", ")}. --var gives values.`);
   if (!request) {
-    printRow([{ text: `Nothing would be sent (${outcome}): ${reason}`, color: outcome === "blocked" ? "red" : "yellow" }]);
+    printRow([
+      { text: `Nothing would be sent (${outcome}): ${reason}`, color: outcome === "blocked" ? "red" : "yellow" },
+    ]);
     return;
   }
   printRow([{ text: request.url, color: "bold" }]);

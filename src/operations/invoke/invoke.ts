@@ -22,7 +22,9 @@ export async function invoke(
   const scoped = { ...context, store: context.store.forWorkspace(context.caller.workspace.id) };
   const action = definition.name;
   const act = (receipts?: Receipts): Promise<unknown> =>
-    definition.method === "GET" || definition.changesNothing ? run(scoped) : audited(scoped, action, parsed.data, run, receipts);
+    definition.method === "GET" || definition.changesNothing
+      ? run(scoped)
+      : audited(scoped, action, parsed.data, run, receipts);
   const { idempotencyKey } = context;
   const output = await (idempotencyKey === undefined || definition.changesNothing
     ? act()

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Route, Source } from "../../model/settings.ts";
 import { RequestView } from "../../requests/request.ts";
 import { findRequest } from "../events/body.ts";
 import { shownRequest } from "../events/shown-body.ts";
@@ -7,7 +8,6 @@ import { type Context, operation } from "../operation.ts";
 import { notFound } from "../problem.ts";
 import { envSchema } from "../routes/schemas.ts";
 import { trialShape, tryRoute, withPlaceholders } from "../routes/try-route.ts";
-import type { Route, Source } from "../../model/settings.ts";
 import { idOf } from "../schemas.ts";
 import { relayedEventSchema } from "./present.ts";
 
@@ -18,7 +18,8 @@ export function findRouteFrom(context: Context, source: Source, idOrDestination:
     const { name } = catalog.require("destination", destinationId);
     return [id, destinationId, name].includes(idOrDestination);
   });
-  const route = named.find(({ destinationId }) => !catalog.require("destination", destinationId).archivedAt) ?? named[0];
+  const route =
+    named.find(({ destinationId }) => !catalog.require("destination", destinationId).archivedAt) ?? named[0];
   if (!route) throw notFound("route");
   return route;
 }

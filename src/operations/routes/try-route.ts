@@ -82,7 +82,8 @@ export async function tryRoute(
   if (!result) throw signal.reason;
   const { logs = [] } = result;
   if (result.status === "shaped") return { summary: summary("send", { logs }), sent: shapedRequestOf(request, result) };
-  if (result.status === "dropped") return { summary: summary("dropped", { logs, reason: "the transform returned null" }) };
+  if (result.status === "dropped")
+    return { summary: summary("dropped", { logs, reason: "the transform returned null" }) };
   const { error, line = null } = result as Failed;
   return { summary: summary("blocked", { logs, reason: error, line }) };
 }

@@ -4,7 +4,8 @@ import { type Caller, keyOf, personOf } from "../identity/principal.ts";
 import { type ApiKey, isSameAccount } from "../model/access.ts";
 import type { DestinationId } from "../model/ids.ts";
 import type { Job, JobSelection } from "../model/job.ts";
-import type { Route, SettingKind, Settings } from "../model/settings.ts";
+import type { Route, SettingKind, Settings, Workspace } from "../model/settings.ts";
+import type { RemovedRoute } from "../store/queries/access/audit.ts";
 import type { Context } from "./operation.ts";
 
 /** A new kind of setting has to be listed here, so none is visible by oversight. */
@@ -44,12 +45,24 @@ export function isJobVisible(caller: Caller, { workspaceId, selection }: Job): b
  * That includes any that has lost a route, because the route's deliveries are still counted.
  */
 export async function sharedDestinations(context: Context, ids: DestinationId[]): Promise<Set<DestinationId>> {
-  const { store, catalog, caller } = context;
+  const { catalog, caller } = context;
   if (caller.sources === null || ids.length === 0) return new Set();
-  const removed = await store.audit.removedRoutes(caller.workspace.id);
+  const removed = await removedRoutesOf(context);
   const hidden = removed.filter(({ sourceId }) => !maySeeSource(caller, sourceId));
   const formerlyShared = new Set(hidden.map(({ destinationId }) => destinationId));
   return new Set(
     ids.filter((id) => formerlyShared.has(id) || visibleRoutesTo(context, id).length < catalog.routesTo(id).length),
   );
+}
+
+/** Dashboards poll, and finding these reads the audit log, so they are kept until any setting changes. */
+const removedRoutes = new WeakMap<Workspace, { settingsVersion: number; routes: RemovedRoute[] }>();
+
+async function removedRoutesOf({ store, catalog, caller: { workspace } }: Context): Promise<RemovedRoute[]> {
+  const settingsVersion = catalog.version;
+  const kept = removedRoutes.get(workspace);
+  if (kept?.settingsVersion === settingsVersion) return kept.routes;
+  const routes = await store.audit.removedRoutes(workspace.id);
+  removedRoutes.set(workspace, { settingsVersion, routes });
+  return routes;
 }

@@ -7,15 +7,15 @@ import {
   linkAfter,
   type NewAuditEntry,
 } from "../../../model/audit.ts";
-import type { AuditId, SourceId, WorkspaceId } from "../../../model/ids.ts";
+import type { AuditId, DestinationId, SourceId, WorkspaceId } from "../../../model/ids.ts";
 import { read, scan, write } from "../../query.ts";
 import type { Session } from "../../session.ts";
 import { madeWithin } from "../id-time.ts";
 import { saveReceipt } from "./receipts.ts";
 
 export interface RemovedRoute {
-  sourceId: SourceId | null;
-  destinationId: string | undefined;
+  sourceId: SourceId;
+  destinationId: DestinationId;
 }
 
 const AUDIT_LINK = "auditLink";
@@ -72,7 +72,7 @@ export const auditQueries = {
     return query.orderBy("seq", "desc").limit(limit).execute();
   }),
 
-  /** The ends of each route that has been deleted. The source is null if no entry says how the route was created. */
+  /** The ends of each route that has been deleted. Only the entry of a route's creation names them both. */
   removedRoutes: scan(async (session, workspaceId: WorkspaceId): Promise<RemovedRoute[]> => {
     const entries = await session.db
       .selectFrom("audit")
@@ -83,14 +83,19 @@ export const auditQueries = {
     const changes = entries
       .flatMap(({ content }) => (JSON.parse(content) as AuditContent).changes)
       .filter(({ kind }) => kind === "route");
-    const sourceIds = new Map(
-      changes.flatMap(({ id, fields }) =>
-        fields.filter((field) => field.startsWith("sourceId=")).map((field) => [id, field.split("=")[1] as SourceId]),
-      ),
+    const creations = new Map(
+      changes.filter(({ change }) => change === "created").map(({ id, fields }) => [id, fields]),
     );
+    const endOf = (routeId: string, name: string): string | undefined =>
+      creations
+        .get(routeId)
+        ?.find((field) => field.startsWith(`${name}=`))
+        ?.split("=")[1];
     return changes
       .filter(({ change }) => change === "removed")
-      .map(({ id, destinationId }) => ({ destinationId, sourceId: sourceIds.get(id) ?? null }));
+      .map(
+        ({ id }) => ({ sourceId: endOf(id, "sourceId"), destinationId: endOf(id, "destinationId") }) as RemovedRoute,
+      );
   }),
 
   /** The entries of all workspaces that follow `seq`, oldest first. */

@@ -1,7 +1,6 @@
 // These tests walk the table of operations, so a new operation is covered as soon as it is listed.
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { SCOPES } from "../../src/model/access.ts";
 import { type NamedOperation, operationList } from "../../src/operations/index.ts";
 import { type Api, send } from "../support/api.ts";
 import { FakeClock } from "../support/fake-clock.ts";
@@ -19,27 +18,20 @@ async function start() {
   return { gateway, api: gateway.api, url, keyWith, ids: await fillWorkspace(gateway.api, url) };
 }
 
-test("every operation refuses a missing key, an unknown key and a key without its scope", async () => {
-  const { gateway, api, url, ids, keyWith } = await start();
-  const keys = await Promise.all(SCOPES.map(async (scope) => ({ scope, client: await keyWith(api, [scope]) })));
+test("every operation refuses a missing key and an unknown key", async () => {
+  const { gateway, url, ids } = await start();
 
   for (const operation of operationList) {
-    const { name, scopes } = operation;
+    const { name } = operation;
     const [method, path, body] = requestFor(operation, inputFor(operation, ids, url));
     expect
       .soft((await send(`${gateway.apiUrl}/v1${path}`, { method, body })).body, name)
       .toMatchObject({ status: 401 });
     expect.soft((await gateway.as("hh_unknown").request(method, path, body)).body, name).toMatchObject({ status: 401 });
-    for (const { scope, client } of keys) {
-      if (scopes.includes(scope) || (scope === "write" && scopes.some((one) => one !== "admin"))) continue;
-      expect
-        .soft((await client.request(method, path, body)).body, `${name} with ${scope}`)
-        .toMatchObject({ status: 403 });
-    }
   }
 });
 
-// The test above takes the table's word for what each operation needs. This one does not.
+// every-role.test.ts tries each operation with each scope and role.
 test("a read key can change nothing, a consume key only triggers and listeners, and workspaces need the admin key", () => {
   for (const { name, noun, method, scopes } of operationList) {
     if (method !== "GET") expect.soft(scopes, name).not.toContain("read");

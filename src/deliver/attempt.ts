@@ -75,7 +75,7 @@ export function batchingOf(destination: Destination): Profile["batching"] {
 }
 
 /**
- * Attempts each delivery once, and works out what becomes of it. Each delivery must have its `request`. Returns
+ * Attempts each delivery once, and works out what becomes of it. Each delivery must have its `request` or `damage`. Returns
  * undefined if `maySend` withdrew the batch. Deliveries past the end of the results were withdrawn too. Rejects only
  * before anything is sent, if the store or the sink's code is unavailable.
  */
@@ -85,6 +85,10 @@ export function runAttempts(
   dues: DueDelivery[],
   control: AttemptControl,
 ): Promise<(Attempted | Skip)[] | undefined> {
+  // A request that is read by itself is alone in its batch.
+  const damage = dues[0]?.damage;
+  if (damage)
+    return prepareAndSend(deps, destination, dues, control, [{ result: { outcome: BLOCKED, error: damage } }]);
   if (!needsShaping(deps, destination, dues)) return prepareAndSend(deps, destination, dues, control, undefined);
   return shapeBatch(deps, destination, dues, control.maySend).then(({ steps, release }) =>
     prepareAndSend(deps, destination, dues.slice(0, steps.length), control, steps).finally(release),

@@ -10,6 +10,7 @@ import { BackgroundLoop, backoffMs, type Next } from "../runtime/background-loop
 import type { Clock } from "../runtime/clock.ts";
 import { messageOf } from "../runtime/log.ts";
 import type { Catalog } from "../settings/catalog.ts";
+import { DamagedPackError } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
 import { type AttemptDeps, type Attempted, batchingOf, runAttempts } from "./attempt.ts";
 import type { ReadEvents } from "./export-lines.ts";
@@ -265,12 +266,17 @@ export class DeliveryLane implements Lane {
 
   async #loadRequest(batch: Batch, due: DueDelivery): Promise<boolean> {
     const { eventId } = due.delivery;
-    const requests = await this.#retryUntilStopped(() => this.#store.events.requests([eventId]));
+    const requests = await this.#retryUntilStopped(() =>
+      this.#store.events.requests([eventId]).catch((error): undefined => {
+        if (!(error instanceof DamagedPackError)) throw error;
+        due.damage = error.message;
+      }),
+    );
     due.request = requests?.get(eventId);
     this.#tellTime();
     const isCurrent = this.#scheduler.requestLoaded(batch);
     this.#stepSoon();
-    return isCurrent && due.request !== undefined && this.#lease.isValid();
+    return isCurrent && (due.request ?? due.damage) !== undefined && this.#lease.isValid();
   }
 
   async #record(batch: Batch, due: DueDelivery, result: Attempted): Promise<void> {

@@ -5,25 +5,34 @@ import type { StoredEvent } from "../model/event.ts";
 import type { EventId } from "../model/ids.ts";
 import type { ErasableEvent, Erasure } from "../model/tombstone.ts";
 import { originalIdOf } from "../model/tombstone.ts";
+import { purge } from "../packs/purge.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { distinct, takeBytes } from "../runtime/collections.ts";
 import type { Catalog } from "../settings/catalog.ts";
+import type { DamagedPackError } from "../store/errors.ts";
 import { ERASED_BYTES_AT_ONCE } from "../store/queries/events/erase.ts";
 import type { Store } from "../store/store.ts";
 import { dedupKeyIdOf } from "../verify/dedup-key.ts";
 
 interface ErasureDeps {
-  store: Pick<Store, "events">;
+  store: Pick<Store, "events" | "packs">;
   catalog: Catalog;
   signals: Signals;
   clock: Clock;
+}
+
+export interface Erased {
+  /** How many events still had content. */
+  count: number;
+  /** Set if a damaged pack still holds some of that content. */
+  damage: DamagedPackError | undefined;
 }
 
 type Bookkeeping = Pick<Erasure, "audit" | "jobId">;
 
 /**
  * Erases the named events, each with its group (its original and all the duplicates), in bounded transactions. A named
- * event for which `takesItsGroup` is false is erased alone. Returns how many events still had content.
+ * event for which `takesItsGroup` is false is erased alone.
  *
  * The named events go last, so that after a crash none shows as erased while copies of it remain.
  */
@@ -32,7 +41,7 @@ export async function eraseGroups(
   named: StoredEvent[],
   { audit, jobId }: Bookkeeping,
   takesItsGroup: (event: StoredEvent) => boolean = () => true,
-): Promise<number> {
+): Promise<Erased> {
   const { store } = deps;
   const namedIds = new Set(named.map(({ id }) => id));
   const originalIds = distinct(
@@ -40,19 +49,22 @@ export async function eraseGroups(
   );
   const originals = await store.events.get(originalIds.filter((id) => !namedIds.has(id)));
 
-  let count = await eraseDuplicates(deps, originalIds, namedIds, { jobId, isLast: false });
-  count += await eraseInBatches(deps, [...originals.values(), ...named], { audit, jobId, isLast: true });
+  const erased: Erased = { count: 0, damage: undefined };
+  await eraseDuplicates(deps, originalIds, namedIds, { jobId }, erased);
+  await eraseInBatches(deps, [...originals.values(), ...named], { audit, jobId }, erased);
   // From now on, admit stores new duplicates as tombstones. This pass erases those that it admitted in the meantime.
-  return count + (await eraseDuplicates(deps, originalIds, namedIds, { jobId, isLast: true }));
+  await eraseDuplicates(deps, originalIds, namedIds, { jobId }, erased);
+  await store.packs.scrub();
+  return erased;
 }
 
 async function eraseDuplicates(
   deps: ErasureDeps,
   originalIds: EventId[],
   except: Set<EventId>,
-  how: Bookkeeping & { isLast: boolean },
-): Promise<number> {
-  let count = 0;
+  how: Bookkeeping,
+  total: Erased,
+): Promise<void> {
   const waiting: ErasableEvent[] = [];
   for (const originalId of originalIds) {
     for (let after = "", more = true; more; ) {
@@ -60,21 +72,21 @@ async function eraseDuplicates(
       waiting.push(...page.copies.filter(({ id }) => !except.has(id)));
       more = page.more;
       after = page.copies.at(-1)?.id ?? after;
-      if (more) count += await eraseInBatches(deps, waiting.splice(0), how);
+      if (more) await eraseInBatches(deps, waiting.splice(0), how, total);
     }
   }
-  return count + (await eraseInBatches(deps, waiting, how));
+  await eraseInBatches(deps, waiting, how, total);
 }
 
 async function eraseInBatches(
   deps: ErasureDeps,
   events: ErasableEvent[],
-  { audit, jobId, isLast }: Bookkeeping & { isLast: boolean },
-): Promise<number> {
+  { audit, jobId }: Bookkeeping,
+  total: Erased,
+): Promise<void> {
   const { store, catalog, clock } = deps;
   const sourceIds = distinct(events.map(({ sourceId }) => sourceId));
   const maxEvents = Math.min(...sourceIds.map((sourceId) => maxBatchEvents(catalog, sourceId)));
-  let count = 0;
   for (let at = 0; at < events.length; ) {
     const batch = takeBytes(events.slice(at, at + maxEvents), ERASED_BYTES_AT_ONCE, ({ sizeBytes }) => sizeBytes);
     at += batch.length;
@@ -83,15 +95,18 @@ async function eraseInBatches(
       events: batch.map(({ id, sourceId }) => ({ id, sourceId })),
       dedupKeyIds: distinct(batch.flatMap(dedupKeyIdsOf)),
       now: clock.now(),
-      isLast: isLast && ends,
       audit: ends ? audit : undefined,
       jobId,
     });
     if (erased === "stopped") break;
     announceRepair(deps, erased.cancelled);
-    count += erased.count;
+    total.count += erased.count;
+    total.damage =
+      (await purge(
+        store,
+        batch.map(({ id }) => id),
+      )) ?? total.damage;
   }
-  return count;
 }
 
 function dedupKeyIdsOf({ sourceId, dedupStrategy: strategy, dedupKey: key }: ErasableEvent): string[] {

@@ -11,6 +11,7 @@ import { format1RoutesLoop } from "../deliver/format-1-routes.ts";
 import { Rescheduler } from "../deliver/rescheduler.ts";
 import { JobRunner } from "../jobs/job-runner.ts";
 import type { Services } from "../operations/services.ts";
+import { Packer } from "../packs/packer.ts";
 import { RetentionCleaner } from "../retention/retention-cleaner.ts";
 import { RetentionClock } from "../retention/retention-clock.ts";
 import { handOver } from "./hand-over.ts";
@@ -33,6 +34,7 @@ export async function startPipeline(services: Services, node: ClusterNode | unde
   const upkeep = (): UpkeepLoop[] => [
     new JobRunner(services),
     format1RoutesLoop(services),
+    new Packer(services),
     new RetentionCleaner(services, retentionClock),
     verifyAgainLoop(services),
     alertsLoop(services),

@@ -3,7 +3,7 @@ import type { FastifyError, FastifyReply } from "fastify";
 import { SignOnError } from "../identity/sign-on/error.ts";
 import { Problem } from "../operations/problem.ts";
 import { type Log, messageOf } from "../runtime/log.ts";
-import { StoreUnavailableError } from "../store/errors.ts";
+import { DamagedPackError, StoreUnavailableError } from "../store/errors.ts";
 
 const SIGN_ON_STATUSES = { invalid_callback: 401, not_a_member: 403, issuer_unavailable: 503 };
 
@@ -27,6 +27,7 @@ export function toProblem(error: unknown, log: Log): Problem {
   }
   if (error instanceof StoreUnavailableError)
     return new Problem(503, "store_unavailable", `The store is unavailable. ${error.message}`);
+  if (error instanceof DamagedPackError) return new Problem(500, "pack_damaged", error.message);
   const { statusCode = 500, code } = error as FastifyError;
   // Fastify's message for a bad URL quotes it, and it may hold a secret.
   if (code === "FST_ERR_BAD_URL") return new Problem(400, "bad_request", "The URL is not valid.");

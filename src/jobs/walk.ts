@@ -3,7 +3,7 @@ import type { Delivery } from "../model/delivery.ts";
 import type { StoredEvent } from "../model/event.ts";
 import type { DeliveryId, EventId, JobId } from "../model/ids.ts";
 import { boundOf, isStillAsSeen, type JobBound } from "../model/job.ts";
-import { takeBytes } from "../runtime/collections.ts";
+import { chunks, takeBytes } from "../runtime/collections.ts";
 import type { JobAction, JobRow, JobRun, Walk } from "./action.ts";
 
 /** An id that the job's cursor moves past. `row` is missing if the job does not cover that event or delivery. */
@@ -13,6 +13,8 @@ export interface WalkEntry {
 }
 
 const ROWS_AT_ONCE = 200;
+/** Each request may be in another pack, and other reads wait while those are opened. */
+const REQUESTS_AT_ONCE = 25;
 const BYTES_AT_ONCE = 4 * 1024 * 1024;
 
 export function countRows(run: JobRun, action: JobAction): Promise<number> {
@@ -29,8 +31,10 @@ export async function nextEntries(run: JobRun, action: JobAction): Promise<WalkE
   const found = await (run.job.countedBy ? walkCounted : walkSelected)(run, action.walk(run));
   const entries = takeBytes(found, BYTES_AT_ONCE, ({ row }) => (needsRequest(row) ? row.event.sizeBytes : 0));
   const rows = entries.map(({ row }) => row).filter(needsRequest);
-  const requests = await run.store.events.requests(rows.map(({ event }) => event.id));
-  for (const row of rows) row.request = requests.get(row.event.id);
+  for (const some of chunks(rows, REQUESTS_AT_ONCE)) {
+    const requests = await run.store.events.requests(some.map(({ event }) => event.id));
+    for (const row of some) row.request = requests.get(row.event.id);
+  }
   return entries;
 }
 

@@ -7,10 +7,14 @@ import { Signals } from "../coordination/signals.ts";
 import { getOrCreate } from "../runtime/collections.ts";
 import { KEY_BYTES, KEYRING, openSealer, opensStore, type Sealer } from "../secrets/sealer.ts";
 import { Catalog } from "../settings/catalog.ts";
+import { DamagedPackError } from "../store/errors.ts";
+import type { SealedParts } from "../store/queries/packs/prepare.ts";
 import type { Store } from "../store/store.ts";
 import { type InstallConfig, operatorAction, withStoppedStore } from "./stopped-install.ts";
 
 const REQUESTS_AT_ONCE = 500;
+
+type Resealer = (page: SealedParts[]) => SealedParts[];
 
 export interface Switched {
   /** If the master key is kept in a file: the new key's file, and the old key's, which earlier backups still need. */
@@ -71,10 +75,8 @@ async function switchKeys(store: Store, old: Sealer, masterKey: Buffer): Promise
 async function resealRequests(store: Store, sealer: Sealer): Promise<number> {
   // Requests that share a sealed context must still share it afterwards, because the gateway caches contexts by text.
   const contexts = new Map<string, string>();
-  let resealed = 0;
-  for (let after: string | undefined = ""; after !== undefined; ) {
-    const page = await store.maintenance.sealedParts(after, REQUESTS_AT_ONCE);
-    const requests = page
+  const resealStale = (page: SealedParts[]): SealedParts[] =>
+    page
       // A re-verify after an interrupted run gives a request a new context, and leaves its credentials as they were.
       .filter(({ context, credentials }) => !sealer.isNewest(context) || !sealer.isNewest(credentials ?? context))
       .map(({ id, context, credentials }) => ({
@@ -82,9 +84,38 @@ async function resealRequests(store: Store, sealer: Sealer): Promise<number> {
         context: getOrCreate(contexts, context, () => sealer.reseal(context)),
         credentials: credentials && sealer.reseal(credentials),
       }));
+  return (await resealLoose(store, resealStale)) + (await resealPacks(store, resealStale));
+}
+
+async function resealLoose(store: Store, resealStale: Resealer): Promise<number> {
+  let resealed = 0;
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const page = await store.maintenance.sealedParts(after, REQUESTS_AT_ONCE);
+    const requests = resealStale(page);
     if (requests.length > 0) await store.maintenance.reseal(requests);
     resealed += requests.length;
     after = page.at(-1)?.id;
   }
+  return resealed;
+}
+
+/** A damaged pack is reported last, so that it keeps no other pack under the old key. */
+async function resealPacks({ packs }: Store, resealStale: Resealer): Promise<number> {
+  let resealed = 0;
+  let damage: DamagedPackError | undefined;
+  for (let page = await packs.inOrder(undefined); page.length > 0; page = await packs.inOrder(page.at(-1))) {
+    for (const { id } of page) {
+      try {
+        const requests = resealStale(await packs.sealedParts(id));
+        if (requests.length > 0) await packs.commit(await packs.prepareResealing(id, requests));
+        resealed += requests.length;
+      } catch (error) {
+        if (!(error instanceof DamagedPackError)) throw error;
+        damage = error;
+      }
+    }
+  }
+  await packs.scrub();
+  if (damage) throw damage;
   return resealed;
 }

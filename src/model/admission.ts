@@ -3,15 +3,7 @@
 import type { Verdict, VerificationState } from "../requests/verdict.ts";
 import type { ClockJump } from "../runtime/clock-jump.ts";
 import type { Delivery } from "./delivery.ts";
-import type {
-  Challenge,
-  DedupStrategy,
-  FailedCheck,
-  Remasked,
-  SkippedRoute,
-  StoredEvent,
-  StoredRequest,
-} from "./event.ts";
+import type { Challenge, DedupStrategy, FailedCheck, SkippedRoute, StoredEvent, StoredRequest } from "./event.ts";
 import type { UnansweredCause } from "./handler-answer.ts";
 import type { DeliveryId, DestinationId, EventId, RouteId, SourceId, WorkspaceId } from "./ids.ts";
 import type { Source } from "./settings.ts";
@@ -77,7 +69,7 @@ export interface Decision {
   loop?: true;
   challenge?: Challenge;
   verifyAgainAt?: number;
-  remasked?: Remasked;
+  remasked?: StoredRequest;
 }
 
 export interface Admission {

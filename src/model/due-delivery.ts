@@ -22,10 +22,9 @@ export const DUE_DELIVERY_FIELDS = [
   "attemptCount",
   "reference",
 ] as const;
-export const OUTBOUND_REQUEST_FIELDS = ["method", "path", "query", "headers", "body", "context"] as const;
 
 /** The parts of a captured request that an attempt passes on, and the context that says what to hide from a transform. */
-export type OutboundRequest = Pick<StoredRequest, (typeof OUTBOUND_REQUEST_FIELDS)[number]>;
+export type OutboundRequest = Pick<StoredRequest, "method" | "path" | "query" | "headers" | "body" | "context">;
 
 /** Everything that an attempt is built from. */
 export interface DueDelivery {
@@ -41,6 +40,8 @@ export interface DueDelivery {
   settingsVersion: number;
   /** Left out when the body is large. The lane then reads the request when the attempt starts. */
   request: OutboundRequest | undefined;
+  /** Why the request cannot be read, if its pack is damaged. */
+  damage?: string;
 }
 
 export interface DueRequest {

@@ -4,6 +4,8 @@ import type { DestinationId, EventId, RouteId, SourceId, WorkspaceId } from "./i
 export const OUTCOMES = ["pending", "accepted", "duplicate", "blocked", "handshake"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+export const DECIDED_OUTCOMES = OUTCOMES.filter((outcome) => outcome !== "pending");
+
 export const DEDUP_STRATEGIES = ["sw_webhook_id", "provider_event_id", "content_hash", "fields", "unique"] as const;
 export type DedupStrategy = (typeof DEDUP_STRATEGIES)[number];
 
@@ -103,9 +105,6 @@ export function challengeOf({ handshake }: Pick<StoredRequest, "handshake">): Ch
   return CHALLENGES.find((challenge) => HANDSHAKE_CODES[challenge] === handshake);
 }
 
-/** The parts of a stored request that change when a re-verify finds more credentials to mask. */
-export type Remasked = Pick<StoredRequest, "id" | "path" | "query" | "headers" | "context" | "credentials">;
-
 export interface EventWithRequest {
   event: StoredEvent;
   request: StoredRequest;
@@ -126,6 +125,6 @@ export interface EventFilter {
 
 export interface SearchPage {
   events: StoredEvent[];
-  /** The last event looked at. Null when there are no more. */
+  /** Where to go on. Null when there are no more. */
   cursor: string | null;
 }

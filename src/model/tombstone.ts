@@ -36,8 +36,6 @@ export interface Erasure {
   /** The stored ids of the dedup keys that these events may hold. */
   dedupKeyIds: string[];
   now: number;
-  /** True for an erasure's last transaction, which waits until the deleted bytes are off the disk. */
-  isLast: boolean;
   audit?: NewAuditEntry;
   /** The job that counts these events. Once it has been stopped, nothing is erased. */
   jobId?: JobId;

@@ -41,13 +41,17 @@ export const graceSecondsSchema = z
   .default(DEFAULT_GRACE_SECONDS)
   .describe("How long the old value keeps working. Use 0 after a leak.");
 
+export function cursorMatching(pattern: RegExp): z.ZodOptional<z.ZodString> {
+  return z
+    .string()
+    .regex(pattern, "expected the nextCursor of an earlier page")
+    .optional()
+    .describe("The nextCursor of the page before.");
+}
+
 export const paging = {
   limit: z.int().min(1).max(200).default(50).describe("How many to return."),
-  cursor: z
-    .string()
-    .regex(ID_PATTERN, "expected the nextCursor of an earlier page")
-    .optional()
-    .describe("The nextCursor of the page before."),
+  cursor: cursorMatching(ID_PATTERN),
 };
 
 export function pageOf<Item extends z.ZodType>(

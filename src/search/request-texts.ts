@@ -67,6 +67,13 @@ export function* unescapedLayers(text: string, mask: (text: string) => string = 
   }
 }
 
+/** The text with every layer of escapes removed, in NFC. */
+export function plainText(text: string): string {
+  let last = text;
+  for (const layer of unescapedLayers(text)) last = layer;
+  return composed(last);
+}
+
 /** Unicode's composed form (NFC). */
 export function composed(text: string): string {
   if (!/[\u0300-\uffff]/.test(text)) return text;

@@ -1,7 +1,7 @@
 // Decides whether a request holds a value whole, and not as part of a longer one. Erase jobs select events this way.
 import { isUtf8 } from "node:buffer";
 import { headerPairs, type RequestView } from "../requests/request.ts";
-import { composed, contentTexts, textOfByteString, unescapedLayers } from "./request-texts.ts";
+import { contentTexts, plainText, textOfByteString } from "./request-texts.ts";
 import { escapeRegExp } from "./search.ts";
 
 /** `unreadable`: the value was not found, but the body is not text, so it may be there. */
@@ -38,12 +38,6 @@ function valueTest(value: string): (text: string) => boolean {
     return decoded !== "" && holds(decoded, base64Layers + 1);
   };
   return (text) => holds(text, 0);
-}
-
-function plainText(text: string): string {
-  let last = text;
-  for (const layer of unescapedLayers(text)) last = layer;
-  return composed(last);
 }
 
 /**

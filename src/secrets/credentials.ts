@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Remasked, StoredRequest } from "../model/event.ts";
+import type { StoredRequest } from "../model/event.ts";
 import type { Source } from "../model/settings.ts";
 import { MASK } from "../model/stored-request.ts";
 import { credentialsOf } from "../providers/index.ts";
@@ -111,7 +111,7 @@ export class Credentials {
    * Masks a stored request again after its verifier was corrected, since the new verifier may treat more of the request
    * as credentials. Whatever was masked stays masked. Returns undefined if there is nothing more to mask.
    */
-  maskAgain(source: Source, stored: StoredRequest, masked: InboundRequest): Remasked | undefined {
+  maskAgain(source: Source, stored: StoredRequest, masked: InboundRequest): StoredRequest | undefined {
     const captured = this.contextOf(stored);
     const own = source.verifier ? credentialsOf(source.verifier) : undefined;
     const secrets = distinct([...captured.secrets, ...(own?.values ?? [])]);
@@ -122,7 +122,7 @@ export class Credentials {
       bodyFields.some((field) => !captured.bodyFields?.includes(field));
     if (!knowsMore && path === stored.path && query === stored.query && headers === stored.headers) return undefined;
     const context = this.#sealer.seal({ ...captured, secrets, bodyFields } satisfies CaptureContext);
-    return { id: stored.id, path, query, headers, context, credentials: stored.credentials ?? credentials };
+    return { ...stored, path, query, headers, context, credentials: stored.credentials ?? credentials };
   }
 
   contextOf({ context }: Pick<StoredRequest, "context">): CaptureContext {

@@ -132,6 +132,29 @@ export interface KeyHolder {
   sweepAt: number;
 }
 
+/** The requests of some consecutive events of one workspace, compressed together. See pack-format.ts. */
+export interface Pack {
+  /** Random, and new after each rewrite. */
+  id: string;
+  workspaceId: WorkspaceId;
+  /** The ids of its first and last request. The ranges of a workspace's packs do not overlap. */
+  firstId: EventId;
+  lastId: EventId;
+  count: number;
+  /** About what its requests take before compression. */
+  rawBytes: number;
+  /** A Bloom filter of the terms in its requests. */
+  filter: Uint8Array;
+  content: Uint8Array;
+}
+
+/** The request of an erased or deleted event, which a pack may still hold. */
+export interface RemovedRequest {
+  id: EventId;
+  workspaceId: WorkspaceId;
+  erased: 0 | 1;
+}
+
 /** The rows that one batch of a dry run counted. */
 export interface CountedPage {
   jobId: JobId;
@@ -212,10 +235,12 @@ export interface Schema {
   destinationStates: DestinationState;
   /** One row for each captured request, with its verdict. An erased event stays as a tombstone. */
   events: StoredEvent;
-  /**
-   * Each event's headers and body, under the event's id. They are apart, so that updating an event rewrites no body.
-   */
+  /** The headers and body of each event that is not yet packed, under the event's id. These requests are "loose". */
   requests: StoredRequest;
+  /** The headers and bodies of all other events. */
+  packs: Pack;
+  /** The packer's queue of requests to take out of their packs. */
+  removedRequests: RemovedRequest;
   /** Dedup keys and nonces. */
   claims: KeyHolder;
   /** One row for each event and destination. The open rows are the delivery queue. */
@@ -262,6 +287,8 @@ export const PRIMARY_KEYS: { [T in Table]: (keyof Schema[T] & string)[] } = {
   destinationStates: ["id"],
   events: ["id"],
   requests: ["id"],
+  packs: ["id"],
+  removedRequests: ["id"],
   claims: ["id"],
   deliveries: ["id"],
   timingKeys: ["id"],

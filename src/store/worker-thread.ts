@@ -2,11 +2,11 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { Worker, type WorkerOptions } from "node:worker_threads";
 import { SlotMap } from "../runtime/slot-map.ts";
-import { StoreUnavailableError } from "./errors.ts";
+import { errorFrom, StoreUnavailableError } from "./errors.ts";
 
 /** What a worker receives. It answers an `input` with a reply of the same `id`. A `Message` gets no reply. */
 export type WorkerRequest<Input, Message = never> = { id: number; input: Input } | Message | "close";
-export type WorkerReply = { id: number } & ({ results: unknown[] } | { message: string; unavailable: boolean });
+export type WorkerReply = { id: number } & ({ results: unknown[] } | Pick<Error, "name" | "message">);
 
 /** The main thread's handle on a worker that runs queries. The worker starts on first use, and again after a crash. */
 export class WorkerThread<Input, Message = never> {
@@ -56,7 +56,7 @@ export class WorkerThread<Input, Message = never> {
     worker.on("message", (reply: WorkerReply) => {
       const waiter = this.#waiting.remove(reply.id);
       if ("results" in reply) waiter?.resolve(reply.results);
-      else waiter?.reject(reply.unavailable ? new StoreUnavailableError(reply.message) : new Error(reply.message));
+      else waiter?.reject(errorFrom(reply));
     });
     worker.on("error", (error) => {
       cause = error.message;

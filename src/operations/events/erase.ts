@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { eraseGroups } from "../../erasure/erase-groups.ts";
 import { originalIdOf } from "../../model/tombstone.ts";
+import { DamagedPackError } from "../../store/errors.ts";
 import { findEvent } from "../find.ts";
 import { operation } from "../operation.ts";
 import { idOf } from "../schemas.ts";
@@ -23,9 +24,14 @@ export const erase = operation({
   }),
   async run(context, { id, dryRun }) {
     const event = await findEvent(context, id);
-    const erasedCount = dryRun
-      ? await context.store.events.countUnerased([originalIdOf(event)])
+    const { count: erasedCount, damage } = dryRun
+      ? { count: await context.store.events.countUnerased([originalIdOf(event)]), damage: undefined }
       : await eraseGroups(context, [event], { audit: context.auditEntry?.() });
+    if (damage) {
+      const stays =
+        "The event is erased, but its bytes stay in a damaged pack until all of that pack's events are gone.";
+      throw new DamagedPackError(`${stays} ${damage.message}`);
+    }
     return { ...(await presentEventDetail(context, await findEvent(context, id))), erasedCount };
   },
 });

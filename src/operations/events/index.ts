@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { OUTCOMES } from "../../model/event.ts";
+import { parseCursor, SEARCH_CURSOR_PATTERN } from "../../search/cursor.ts";
 import { deliverySchema, presentDeliveries } from "../deliveries/present.ts";
 import { newWebhookIdSchema, replayEvent } from "../deliveries/replay-event.ts";
 import { findEvent, findId } from "../find.ts";
 import { operation } from "../operation.ts";
 import { pageFrom } from "../pages.ts";
-import { idOf, idOrNameOf, pageOf, paging } from "../schemas.ts";
+import { cursorMatching, idOf, idOrNameOf, pageOf, paging } from "../schemas.ts";
 import { listUnread } from "../triggers/unread.ts";
 import { body } from "./body.ts";
 import { eventDetailSchema, presentEventDetail } from "./detail.ts";
@@ -21,7 +22,8 @@ const LISTED_BY_DEFAULT = OUTCOMES.filter((outcome) => outcome !== "duplicate");
 export const events = {
   list: operation({
     summary: "List or search events",
-    description: "A search stops after two seconds, so its page may be short, or empty, and still have a nextCursor.",
+    description:
+      "A search returns whole-word matches first, and stops after two seconds, so its page may be short, or empty, and still have a nextCursor.",
     method: "GET",
     path: "/events",
     scopes: ["read"],
@@ -31,9 +33,11 @@ export const events = {
         .optional()
         .describe("The events that this trigger has yet to acknowledge, oldest first. It takes no other filter."),
       ...paging,
+      cursor: cursorMatching(SEARCH_CURSOR_PATTERN),
     }),
     output: pageOf(eventSchema),
-    async run(context, { limit, cursor, unreadBy, ...input }) {
+    async run(context, { limit, cursor: given, unreadBy, ...input }) {
+      const cursor = parseCursor(given).scan;
       if (unreadBy !== undefined) return listUnread(context, unreadBy, { ...input, limit, cursor });
       const { q } = input;
       const takesAll = q !== undefined && input.includeDuplicates !== false;
@@ -42,7 +46,7 @@ export const events = {
         const rows = await context.store.events.list(filter, { order: "desc", cursor, limit: limit + 1 });
         return pageFrom(rows, limit, (page) => presentEvents(context, page));
       }
-      const found = await searchEvents(context, filter, q, { limit, cursor });
+      const found = await searchEvents(context, filter, q, { limit, cursor: given });
       return { data: await presentEvents(context, found.events), nextCursor: found.cursor };
     },
   }),

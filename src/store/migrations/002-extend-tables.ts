@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Session } from "../session.ts";
 import { COUNT_STATES } from "./002-count-states.ts";
+import { addPacks } from "./002-packs.ts";
 import { SENDER_WAITS } from "./002-sender-waits.ts";
 import { addTiming } from "./002-timing.ts";
 import { tableBuilder } from "./table-builder.ts";
@@ -120,5 +121,6 @@ export async function extendTables(session: Session): Promise<void> {
 
   for (const statement of [...STATEMENTS, ...COUNT_STATES, ...SENDER_WAITS])
     await sql.raw(statement).execute(session.db);
+  await addPacks(session);
   await addTiming(session);
 }

@@ -1,6 +1,5 @@
 // Runs scans in a thread of its own. A search reads and decodes many bodies, which would stall capture's event loop.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { StoreUnavailableError } from "../errors.ts";
 import type { Call } from "../query.ts";
 import { runCalls } from "../store.ts";
 import type { WorkerReply, WorkerRequest } from "../worker-thread.ts";
@@ -26,7 +25,7 @@ port.on("message", async (request: WorkerRequest<Call[], LinkLost>) => {
     const results = await connections.transact("scan", (scan) => runCalls(new PostgresSession(scan), calls));
     port.postMessage({ id, results } satisfies WorkerReply);
   } catch (error) {
-    const unavailable = error instanceof StoreUnavailableError;
-    port.postMessage({ id, message: (error as Error).message, unavailable } satisfies WorkerReply);
+    const { message, name } = error as Error;
+    port.postMessage({ id, message, name } satisfies WorkerReply);
   }
 });

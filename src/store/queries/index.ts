@@ -19,7 +19,7 @@ import { eraseQueries } from "./events/erase.ts";
 import { eventQueries } from "./events/events.ts";
 import { exportQueries } from "./events/export.ts";
 import { feedQueries } from "./events/feed.ts";
-import { search } from "./events/search.ts";
+import { scanEvents, searchPacks } from "./events/search.ts";
 import { senderWaitQueries } from "./events/sender-waits.ts";
 import { watermarkQueries } from "./events/watermarks.ts";
 import { admit } from "./intake/admit.ts";
@@ -32,6 +32,7 @@ import { sourceBytes } from "./intake/source-bytes.ts";
 import { jobQueries } from "./jobs.ts";
 import { maintenanceQueries } from "./maintenance.ts";
 import { metaQueries } from "./meta.ts";
+import { packQueries } from "./packs/index.ts";
 import { expiryQueries } from "./retention/expiry.ts";
 import { retentionQueries } from "./retention/retention.ts";
 import { settingQueries } from "./settings/settings.ts";
@@ -45,7 +46,8 @@ export const queries = {
   signIns: signInQueries,
   intake: { capture, admit, previewAdmit, release, ...pendingQueries },
   queue: { ...dueQueries, record, skip, startRanked, ...recoveryQueries, ...reorderQueries, ...format1RouteQueries },
-  events: { ...eventQueries, ...eraseQueries, ...exportQueries, search },
+  events: { ...eventQueries, ...eraseQueries, ...exportQueries, scan: scanEvents, searchPacks },
+  packs: packQueries,
   deliveries: { ...deliveryQueries, replay, cancel, longestWait },
   schedules: rescheduleQueries,
   senderWaits: senderWaitQueries,

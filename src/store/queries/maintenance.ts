@@ -1,12 +1,11 @@
 // Queries for the commands that run while the gateway is stopped.
+
 import type { NewAuditEntry } from "../../model/audit.ts";
-import type { StoredRequest } from "../../model/event.ts";
 import type { EventId } from "../../model/ids.ts";
 import { scan, write } from "../query.ts";
 import type { Schema, SettingRow } from "../schema.ts";
 import { appendEntry } from "./access/audit.ts";
-
-export type SealedParts = Pick<StoredRequest, "id" | "context" | "credentials">;
+import type { SealedParts } from "./packs/prepare.ts";
 
 export interface Rewrite {
   meta: Schema["meta"];
@@ -27,7 +26,7 @@ export const maintenanceQueries = {
     await session.db.deleteFrom("receipts").execute();
   }),
 
-  /** The sealed columns of the next requests after `after`, in id order. */
+  /** The sealed columns of the next loose requests after `after`, in id order. */
   sealedParts: scan(({ db }, after: string, limit: number): Promise<SealedParts[]> => {
     return db
       .selectFrom("requests")

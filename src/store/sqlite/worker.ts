@@ -88,9 +88,10 @@ async function serve(request: WorkerRequest<WorkerInput>): Promise<void> {
       results: await current.transaction(writer ? "immediate" : "deferred", () => runCalls(current, calls)),
     };
   } catch (error) {
-    const { message, code = "" } = error as NodeJS.ErrnoException;
-    const unavailable = UNAVAILABLE.test(code);
-    reply = { id, message: unavailable ? `SQLite: ${message}` : message, unavailable };
+    const { name, message, code = "" } = error as NodeJS.ErrnoException;
+    reply = UNAVAILABLE.test(code)
+      ? { id, name: "StoreUnavailableError", message: `SQLite: ${message}` }
+      : { id, name, message };
   }
   if (writer && session) noteReusableBytes(session);
   // Transferring avoids a copy of each body in the reply, and frees at once the bodies that are not in it.

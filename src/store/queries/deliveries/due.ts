@@ -1,12 +1,6 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { type Delivery, DUE_AT_ONCE, PRIORITY } from "../../../model/delivery.ts";
-import {
-  DUE_DELIVERY_FIELDS,
-  type DueDelivery,
-  type DuePage,
-  type DueRequest,
-  OUTBOUND_REQUEST_FIELDS,
-} from "../../../model/due-delivery.ts";
+import { DUE_DELIVERY_FIELDS, type DueDelivery, type DuePage, type DueRequest } from "../../../model/due-delivery.ts";
 import type { DeliveryId, DestinationId } from "../../../model/ids.ts";
 import type { Hold } from "../../../model/job-hold.ts";
 import { timingOf } from "../../../model/timing/delivery-timing.ts";
@@ -15,6 +9,7 @@ import { read } from "../../query.ts";
 import type { Schema } from "../../schema.ts";
 import type { Session } from "../../session.ts";
 import { holdsOn } from "../jobs.ts";
+import { PACKS_AT_ONCE, readRequests } from "../packs/read.ts";
 
 /** A larger body is read when its attempt starts, so that it does not sit in the read-ahead buffer. */
 const MAX_INCLUDED_BODY_BYTES = 256 * 1024;
@@ -189,11 +184,10 @@ async function withEvents(session: Session, deliveries: DueRow[], maxBytes: numb
   });
   const isSmall = ({ sizeBytes }: DueDelivery): boolean => sizeBytes <= MAX_INCLUDED_BODY_BYTES;
   const taken = takeBytes(all, maxBytes, (due) => (isSmall(due) ? due.sizeBytes : 0));
-  const requests = await session.get(
-    "requests",
-    taken.filter(isSmall).map(({ delivery }) => delivery.eventId),
-    OUTBOUND_REQUEST_FIELDS,
-  );
+  const ids = taken.filter(isSmall).map(({ delivery }) => delivery.eventId);
+  // A request in a damaged pack is left out. The lane meets the error when it asks for that request by itself.
+  const { requests, readCount } = await readRequests(session, ids, { maxPacks: PACKS_AT_ONCE, skipsDamaged: true });
   for (const due of taken) due.request = requests.get(due.delivery.eventId);
-  return taken;
+  const firstUnread = taken.findIndex(({ delivery }) => delivery.eventId === ids[readCount]);
+  return firstUnread === -1 ? taken : taken.slice(0, firstUnread);
 }

@@ -12,6 +12,7 @@ import { appendEntry } from "../access/audit.ts";
 import type { DeliveryChanges } from "../deliveries/delivery-changes.ts";
 import { lockDeliveriesOf } from "../deliveries/repair.ts";
 import { countBytes } from "../intake/source-bytes.ts";
+import { removeRequests } from "../packs/remove.ts";
 import { unindexed } from "../paging.ts";
 
 export interface Erased {
@@ -24,10 +25,10 @@ export const ERASED_BYTES_AT_ONCE = 4 * 1024 * 1024;
 
 /** Replaces these events with tombstones. The caller keeps them few enough for one transaction. */
 const erase = write(async (session, erasure: Erasure): Promise<Erased | "stopped"> => {
-  const { events, dedupKeyIds, now, isLast, audit, jobId } = erasure;
+  const { events, dedupKeyIds, now, audit, jobId } = erasure;
   const job = jobId && (await session.lock("jobs", [jobId])).get(jobId);
   if (jobId && job?.status !== "running") return "stopped";
-  session.scrubDeletions(isLast ? "now" : "soon");
+  session.scrubDeletions("soon");
   const sources = await session.lock("sourceStates", distinct(events.map(({ sourceId }) => sourceId)));
   const ids = events.map(({ id }) => id);
   const rows = [...(await session.get("events", ids)).values()];
@@ -42,7 +43,8 @@ const erase = write(async (session, erasure: Erasure): Promise<Erased | "stopped
       outcome: row.outcome === "pending" ? "blocked" : row.outcome,
     })),
   );
-  await deleteRequests(session, ids);
+  const unerased = rows.filter(({ erasedAt }) => erasedAt === null);
+  await removeRequests(session, unerased, "erased");
   const heldKeys = [...(await session.get("claims", dedupKeyIds)).values()].filter(({ eventId }) =>
     ids.includes(eventId),
   );
@@ -57,7 +59,7 @@ const erase = write(async (session, erasure: Erasure): Promise<Erased | "stopped
   for (const delivery of cancelled) changes.setStatus(delivery, "cancelled", now);
   for (const delivery of deliveries) changes.setTiming(delivery, undefined);
   await changes.save();
-  const count = rows.filter(({ erasedAt }) => erasedAt === null).length;
+  const count = unerased.length;
   if (job) await session.update("jobs", [{ id: job.id, affected: job.affected + count }]);
   await appendEntry(session, audit);
   return { count, cancelled };
@@ -116,12 +118,8 @@ export async function eraseLateDuplicates(
     late.map((event) => tombstoneOf(event, now)),
   );
   const lateIds = late.map(({ id }) => id);
-  await deleteRequests(session, lateIds);
+  await removeRequests(session, [...(await session.get("events", lateIds, ["id", "workspaceId"])).values()], "erased");
   return lateIds;
-}
-
-async function deleteRequests(session: Session, ids: EventId[]): Promise<void> {
-  await session.db.deleteFrom("requests").where("id", "in", session.list(ids)).execute();
 }
 
 /** The next batch of an event's duplicates that still have their content. */

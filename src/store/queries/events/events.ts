@@ -5,6 +5,7 @@ import type { VerificationState } from "../../../requests/verdict.ts";
 import { read, scan } from "../../query.ts";
 import type { Session } from "../../session.ts";
 import { receivedWithin } from "../id-time.ts";
+import { readRequests } from "../packs/read.ts";
 import { countAll, type IdQuery, mergePages, type Page, unindexed } from "../paging.ts";
 
 /** The condition of the partial index "eventsBySource". SQLite uses the index only if a query repeats it exactly. */
@@ -16,7 +17,9 @@ export const eventQueries = {
   get: read((session, ids: EventId[]): Promise<Map<string, StoredEvent>> => session.get("events", ids)),
 
   /** The caller bounds the memory, from the events' `sizeBytes`. */
-  requests: read((session, ids: EventId[]): Promise<Map<string, StoredRequest>> => session.get("requests", ids)),
+  requests: read(
+    async (session, ids: EventId[]): Promise<Map<string, StoredRequest>> => (await readRequests(session, ids)).requests,
+  ),
 
   list: scan(listEvents),
 

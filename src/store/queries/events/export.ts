@@ -1,9 +1,8 @@
 import type { EventFilter, EventWithRequest } from "../../../model/event.ts";
-import { takeBytes } from "../../../runtime/collections.ts";
 import { read, scan } from "../../query.ts";
 import { readNewestId } from "../id-time.ts";
+import { withRequests } from "../packs/read.ts";
 import { listEvents } from "./events.ts";
-import { withRequests } from "./with-requests.ts";
 
 export interface ExportPage {
   /** Erased events are left out. */
@@ -24,7 +23,7 @@ export const exportQueries = {
   /** Each page is a short read of its own, so a slow download holds no snapshot open. */
   exportPage: scan(async (session, filter: EventFilter, cursor: string | null, endId: string): Promise<ExportPage> => {
     const listed = await listEvents(session, filter, { order: "asc", cursor, endId, limit: EVENTS_AT_ONCE });
-    const events = takeBytes(listed, BYTES_AT_ONCE, ({ sizeBytes }) => sizeBytes);
-    return { rows: await withRequests(session, events, BYTES_AT_ONCE), cursor: events.at(-1)?.id ?? null };
+    const { rows, last } = await withRequests(session, listed, BYTES_AT_ONCE);
+    return { rows, cursor: last?.id ?? null };
   }),
 };

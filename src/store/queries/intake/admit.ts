@@ -1,6 +1,6 @@
 import type { Admission, AdmitResult, Admitted, Decision } from "../../../model/admission.ts";
 import { PRIORITY } from "../../../model/delivery.ts";
-import type { EventNotes, Remasked, StoredEvent } from "../../../model/event.ts";
+import type { EventNotes, StoredEvent, StoredRequest } from "../../../model/event.ts";
 import type { EventId } from "../../../model/ids.ts";
 import { passedVerification, type VerificationState } from "../../../requests/verdict.ts";
 import type { ClockJump } from "../../../runtime/clock-jump.ts";
@@ -44,7 +44,7 @@ export const admit = batch(
     ]);
     const { tally } = changes;
     const updates = new Map<EventId, EventUpdate>();
-    const remasked: Remasked[] = [];
+    const remasked: StoredRequest[] = [];
     const timed: TimedDelivery[] = [];
 
     const results = admissions.map(({ sourceId, settingsVersion, from, decisions, now, clockJump }): AdmitResult => {
@@ -108,7 +108,8 @@ export const admit = batch(
       reportTiming(results, timed);
     }
     await session.update("events", [...updates.values()]);
-    await session.update("requests", remasked);
+    // The request may be packed by now. Its loose copy overrides that one, and the packer then rewrites the pack.
+    await session.upsert("requests", remasked);
     const erasedIds = await eraseLateDuplicates(
       session,
       [...updates.values()],

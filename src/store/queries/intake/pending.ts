@@ -4,7 +4,7 @@ import type { EventWithRequest } from "../../../model/event.ts";
 import type { SourceId, WorkspaceId } from "../../../model/ids.ts";
 import { read, scan } from "../../query.ts";
 import type { KeyHolder } from "../../schema.ts";
-import { withRequests } from "../events/with-requests.ts";
+import { withRequests } from "../packs/read.ts";
 import { unindexed } from "../paging.ts";
 
 // A literal, because a planner uses a partial index only when it can see that the condition holds.
@@ -25,7 +25,7 @@ export const pendingQueries = {
         .limit(limit)
         .execute();
       const found = await withRequests(session, rows, maxBytes);
-      const events = found.map(({ event: { seq, receivedAt }, request }) => ({ seq, receivedAt, request }));
+      const events = found.rows.map(({ event: { seq, receivedAt }, request }) => ({ seq, receivedAt, request }));
       return { events, more: rows.length === limit || events.length < rows.length };
     },
   ),
@@ -91,7 +91,7 @@ export const pendingQueries = {
         .orderBy("verifyAgainAt")
         .limit(limit)
         .execute();
-      return withRequests(session, rows, maxBytes);
+      return (await withRequests(session, rows, maxBytes)).rows;
     },
   ),
 };

@@ -1,8 +1,9 @@
 // Retention reads candidates without the writer, and then deletes them in transactions of a bounded number of rows.
+
 import { type RawBuilder, sql } from "kysely";
 import type { IncidentReport } from "../../../model/alert.ts";
 import type { Delivery } from "../../../model/delivery.ts";
-import { OUTCOMES, type StoredEvent } from "../../../model/event.ts";
+import { DECIDED_OUTCOMES, type StoredEvent } from "../../../model/event.ts";
 import type { DestinationId, EventId, SourceId, WorkspaceId } from "../../../model/ids.ts";
 import {
   holderOf,
@@ -20,6 +21,7 @@ import type { DeliveryChanges } from "../deliveries/delivery-changes.ts";
 import { lockDeliveriesOf } from "../deliveries/repair.ts";
 import { listEvents } from "../events/events.ts";
 import { COUNTED_COLUMNS, countBytes } from "../intake/source-bytes.ts";
+import { removeRequests } from "../packs/remove.ts";
 import { stampedTooEarly } from "./seq-samples.ts";
 
 /** Enough for several transactions, so that under load retention spends its time on deleting and not on waiting. */
@@ -27,7 +29,6 @@ const EVENTS_AT_ONCE = 1000;
 const ATTEMPTS_AT_ONCE = 2000;
 /** A response has a body, so fewer go at once. */
 const RESPONSES_AT_ONCE = 200;
-const DECIDED = OUTCOMES.filter((outcome) => outcome !== "pending");
 /** The condition of the index "deliveriesReleased". SQLite uses the index only if a query repeats it exactly. */
 const RELEASED = sql<boolean>`"holdsEvent" is not null and (status = 'delivered' or status = 'cancelled' or status = 'skipped')`;
 
@@ -43,7 +44,7 @@ export const retentionQueries = {
   oldEvents: scan(
     async (session, workspaceId: WorkspaceId, until: number, cursor: string | null): Promise<RetentionCandidate[]> => {
       const page = { order: "asc", cursor, limit: EVENTS_AT_ONCE } as const;
-      return candidatesOf(session, await listEvents(session, { workspaceId, outcomes: DECIDED, until }, page));
+      return candidatesOf(session, await listEvents(session, { workspaceId, outcomes: DECIDED_OUTCOMES, until }, page));
     },
   ),
 
@@ -195,7 +196,11 @@ async function removeDeliveries(
 async function removeEvents(session: Session, sources: Map<string, SourceState>, events: StoredEvent[]): Promise<void> {
   if (events.length === 0) return;
   const ids = session.list(events.map(({ id }) => id));
-  await session.db.deleteFrom("requests").where("id", "in", ids).execute();
+  await removeRequests(
+    session,
+    events.filter(({ erasedAt }) => erasedAt === null),
+    "expired",
+  );
   // The rows as they are under the lock: one may have been re-verified or erased since it was listed.
   const deleted = await session.db
     .deleteFrom("events")

@@ -1,0 +1,130 @@
+// How a pack holds its requests. Its `content` is:
+//
+//   checksum (CRC-32 of the rest) | compressed size of the heads | size of the heads | size of the bodies | heads | bodies
+//
+// The four numbers take 4 bytes each, big-endian. `heads` is a JSON array with a `Head` for each request, in id order,
+// and `bodies` is the bodies end to end. Each is a Brotli stream of its own, because they compress better apart.
+import { randomUUID } from "node:crypto";
+import { promisify } from "node:util";
+import { brotliCompress, brotliDecompress, constants, crc32 } from "node:zlib";
+import type { StoredRequest } from "../model/event.ts";
+import { type EventId, timeOfId, type WorkspaceId } from "../model/ids.ts";
+import { viewOf } from "../model/stored-request.ts";
+import { rfc3339 } from "../runtime/time.ts";
+import { buildFilter } from "../search/bloom-filter.ts";
+import { TermSet } from "../search/terms.ts";
+import { DamagedPackError } from "./errors.ts";
+import type { Pack } from "./schema.ts";
+
+type R = StoredRequest;
+type Head = [
+  R["id"],
+  string,
+  string,
+  string,
+  string,
+  string,
+  R["handshake"],
+  string,
+  R["credentials"],
+  bodyBytes: number,
+];
+
+export type PackSummary = Omit<Pack, "filter" | "content">;
+
+/** Reading one request decompresses its whole pack, which takes about a millisecond at this size. */
+export const PACK_BYTES = 256 * 1024;
+const HEADER_BYTES = 16;
+/** Higher qualities take twice the time, and save another tenth. */
+const BROTLI_QUALITY = 1;
+/** Larger bodies, and bodies that decompress to more than this ratio, are left out of the filter. A scan finds them. */
+const MAX_INDEXED_BYTES = 1024 * 1024;
+const MAX_INDEXED_RATIO = 20;
+/**
+ * SQLite can leave a stray copy of a row's first 4,061 bytes in a page that it rearranges. It keeps the rest of the row
+ * in overflow pages, which it always overwrites when the row is deleted. The filter comes first in the row, so with this
+ * many bytes its salt and the whole content are beyond any stray copy.
+ */
+const MIN_FILTER_BYTES = 4096;
+
+const compress = promisify(brotliCompress);
+const decompress = promisify(brotliDecompress);
+
+/** About what the request adds to a pack before compression. */
+export function rawBytesOf({ path, query, headers, context, credentials, body }: StoredRequest): number {
+  return path.length + query.length + headers.length + context.length + (credentials?.length ?? 0) + body.length;
+}
+
+/** `requests` must be in id order, and there must be at least one. */
+export async function encodePack(workspaceId: WorkspaceId, requests: StoredRequest[]): Promise<Pack> {
+  const heads = Buffer.from(JSON.stringify(requests.map(headOf)));
+  const bodies = Buffer.concat(requests.map(({ body }) => body));
+  const streams = Promise.all([compressed(heads), compressed(bodies)]);
+  const filter = filterOf(requests);
+  const [packedHeads, packedBodies] = await streams;
+
+  const content = Buffer.concat([Buffer.alloc(HEADER_BYTES), packedHeads, packedBodies]);
+  content.writeUInt32BE(packedHeads.length, 4);
+  content.writeUInt32BE(heads.length, 8);
+  content.writeUInt32BE(bodies.length, 12);
+  content.writeUInt32BE(crc32(content.subarray(4)), 0);
+  return {
+    id: randomUUID(),
+    workspaceId,
+    firstId: (requests[0] as StoredRequest).id,
+    lastId: (requests.at(-1) as StoredRequest).id,
+    count: requests.length,
+    rawBytes: requests.reduce((sum, request) => sum + rawBytesOf(request), 0),
+    filter,
+    content,
+  };
+}
+
+/** The bodies of the result are views of one buffer. Throws `DamagedPackError` unless the checksum matches. */
+export async function decodePack(pack: PackSummary, bytes: Uint8Array): Promise<Map<EventId, StoredRequest>> {
+  const content = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (content.length < HEADER_BYTES || content.readUInt32BE(0) !== crc32(content.subarray(4))) throw damageOf(pack);
+  const bodiesAt = HEADER_BYTES + content.readUInt32BE(4);
+  const [heads, bodies] = await Promise.all([
+    decompress(content.subarray(HEADER_BYTES, bodiesAt), inOneChunk(content.readUInt32BE(8))),
+    decompress(content.subarray(bodiesAt), inOneChunk(content.readUInt32BE(12))),
+  ]);
+
+  const requests = new Map<EventId, StoredRequest>();
+  let at = 0;
+  for (const head of JSON.parse(heads.toString()) as Head[]) {
+    const [id, method, path, query, headers, clientAddress, handshake, context, credentials, bodyBytes] = head;
+    const body = bodies.subarray(at, at + bodyBytes);
+    at += bodyBytes;
+    requests.set(id, { id, method, path, query, headers, clientAddress, handshake, context, credentials, body });
+  }
+  return requests;
+}
+
+export function damageOf({ id, count, firstId, lastId }: PackSummary): DamagedPackError {
+  const [from, to] = [firstId, lastId].map((eventId) => rfc3339(timeOfId(eventId)));
+  return new DamagedPackError(
+    `Pack ${id} is damaged, so the requests of its ${count} events cannot be read. They were received from ${from} to ` +
+      `${to}. Restore a backup, or erase those events.`,
+  );
+}
+
+function headOf({ id, method, path, query, headers, clientAddress, handshake, context, credentials, body }: R): Head {
+  return [id, method, path, query, headers, clientAddress, handshake, context, credentials, body.length];
+}
+
+function filterOf(requests: StoredRequest[]): Uint8Array {
+  const terms = new TermSet();
+  for (const request of requests)
+    terms.addRequest(viewOf(request, Math.min(MAX_INDEXED_BYTES, (request.body.length + 1) * MAX_INDEXED_RATIO)));
+  return buildFilter(terms, MIN_FILTER_BYTES);
+}
+
+function compressed(bytes: Buffer): Promise<Buffer> {
+  return compress(bytes, { ...inOneChunk(bytes.length), params: { [constants.BROTLI_PARAM_QUALITY]: BROTLI_QUALITY } });
+}
+
+/** Each chunk of output costs a trip to the thread pool. */
+function inOneChunk(bytes: number): { chunkSize: number } {
+  return { chunkSize: bytes + constants.Z_MIN_CHUNK };
+}

@@ -1,0 +1,59 @@
+import type { EventId } from "../../../model/ids.ts";
+import { write } from "../../query.ts";
+import type { Session } from "../../session.ts";
+import { type PackChange, packsFrom } from "./prepare.ts";
+
+/** The id of the `meta` row whose lock lets only one change of packs commit at a time. */
+export const PACKING_LOCK = "packing";
+
+/**
+ * Applies a change in one transaction, so a request is never in neither place. Returns false, and writes nothing, if
+ * the store has moved on since the change was prepared.
+ *
+ * A request that was removed meanwhile needs no check if it was already packed: its row in `removedRequests` is not
+ * among those that this change settles, so the new pack is rewritten in its turn.
+ */
+export const commitChange = write(async (session, change: PackChange): Promise<boolean> => {
+  const { db } = session;
+  const looseIds = change.loose.map(({ id }) => id);
+  await session.lock("meta", [PACKING_LOCK]);
+  const [replaced, fits, contexts] = await Promise.all([
+    session.get("packs", change.replacedIds, ["id"]),
+    overlapsNoOtherPack(session, change),
+    lockLoose(session, looseIds),
+  ]);
+  const isUnchanged = change.loose.every(({ id, context }) => contexts.get(id) === context);
+  if (!fits || !isUnchanged || replaced.size < change.replacedIds.length) return false;
+
+  if (change.scrubs) session.scrubDeletions("soon");
+  // The deletions come first, so that the new packs fill the pages that they free.
+  await Promise.all([
+    db.deleteFrom("packs").where("id", "in", session.list(change.replacedIds)).execute(),
+    db.deleteFrom("requests").where("id", "in", session.list(looseIds)).execute(),
+    db.deleteFrom("removedRequests").where("id", "in", session.list(change.removedIds)).execute(),
+  ]);
+  await session.insert("packs", change.packs);
+  return true;
+});
+
+async function overlapsNoOtherPack(
+  session: Session,
+  { workspaceId, replacedIds, packs }: PackChange,
+): Promise<boolean> {
+  const [first, last] = [packs[0], packs.at(-1)];
+  if (!first || !last) return true;
+  const later = await packsFrom(session, workspaceId, first.firstId, replacedIds.length + 1);
+  return later.every(({ id, firstId }) => replacedIds.includes(id) || firstId > last.lastId);
+}
+
+/** The contexts of these loose requests. A row that another transaction is changing is left out, to rule out deadlocks. */
+async function lockLoose(session: Session, ids: EventId[]): Promise<Map<EventId, string>> {
+  if (ids.length === 0) return new Map();
+  const rows = await session.db
+    .selectFrom("requests")
+    .select(["id", "context"])
+    .where("id", "in", session.list(ids))
+    .$if(session.dialect === "postgres", (query) => query.forUpdate().skipLocked())
+    .execute();
+  return new Map(rows.map(({ id, context }) => [id, context]));
+}

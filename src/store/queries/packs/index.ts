@@ -1,0 +1,83 @@
+import { sql } from "kysely";
+import type { EventId, WorkspaceId } from "../../../model/ids.ts";
+import type { PackSummary } from "../../pack-format.ts";
+import { read, scan, write } from "../../query.ts";
+import type { RemovedRequest } from "../../schema.ts";
+import { commitChange } from "./commit.ts";
+import { preparePacking, prepareRemoval, prepareResealing, type SealedParts } from "./prepare.ts";
+import { openPack, SUMMARY_COLUMNS } from "./read.ts";
+
+const LOOKED_AT_AT_ONCE = 50;
+
+export const packQueries = {
+  preparePacking,
+  prepareRemoval,
+  prepareResealing,
+  commit: commitChange,
+
+  /** The id of the loose request that has `newerCount` newer ones. Undefined if there are not so many. */
+  looseFromNewest: read(async (session, newerCount: number): Promise<EventId | undefined> => {
+    session.keepToIndexOrder();
+    const newestFirst = session.db.selectFrom("requests").select("id").orderBy("id", "desc");
+    return (await newestFirst.limit(1).offset(newerCount).executeTakeFirst())?.id;
+  }),
+
+  /**
+   * Looks at the next few loose requests after `after`, and returns the first that may be packed. If all are pending,
+   * it returns the last of them without a workspace.
+   */
+  nextLoose: read(async (session, after: string): Promise<{ id: EventId; workspaceId?: WorkspaceId } | undefined> => {
+    session.keepToIndexOrder();
+    const rows = await session.db
+      .selectFrom("requests")
+      .select("id")
+      .where("id", ">", after as EventId)
+      .orderBy("id")
+      .limit(LOOKED_AT_AT_ONCE)
+      .execute();
+    const ids = rows.map(({ id }) => id);
+    const events = await session.get("events", ids, ["workspaceId", "outcome"]);
+    for (const id of ids) {
+      const event = events.get(id);
+      if (event && event.outcome !== "pending") return { id, workspaceId: event.workspaceId };
+    }
+    return rows.at(-1);
+  }),
+
+  countLoose: scan(async ({ db }): Promise<number> => {
+    const counted = db.selectFrom("requests").select(({ fn }) => fn.countAll<number>().as("count"));
+    return (await counted.executeTakeFirstOrThrow()).count;
+  }),
+
+  /** The first removed request after `after` that a pack may still hold. */
+  nextRemoved: read(async (session, after: string): Promise<RemovedRequest | undefined> => {
+    session.keepToIndexOrder();
+    const later = session.db
+      .selectFrom("removedRequests")
+      .selectAll()
+      .where("id", ">", after as EventId);
+    return later.orderBy("id").limit(1).executeTakeFirst();
+  }),
+
+  /** Those of these events whose removed request a pack may still hold. */
+  removedAmong: read(
+    async (session, ids: EventId[]): Promise<RemovedRequest[]> => [
+      ...(await session.get("removedRequests", ids)).values(),
+    ],
+  ),
+
+  /** Resolves once the bytes of earlier deletions have been overwritten, where the database can do that. */
+  scrub: write(async (session): Promise<void> => session.scrubDeletions("now")),
+
+  /** The next few packs of all workspaces. */
+  inOrder: read(async ({ db }, after: PackSummary | undefined): Promise<PackSummary[]> => {
+    const isLater = sql<boolean>`("workspaceId", "lastId") > (${after?.workspaceId ?? ""}, ${after?.lastId ?? ""})`;
+    const later = db.selectFrom("packs").select(SUMMARY_COLUMNS).where(isLater);
+    return later.orderBy("workspaceId").orderBy("lastId").limit(LOOKED_AT_AT_ONCE).execute();
+  }),
+
+  sealedParts: scan(async (session, packId: string): Promise<SealedParts[]> => {
+    const { requests } = await openPack(session, packId);
+    return [...requests.values()].map(({ id, context, credentials }) => ({ id, context, credentials }));
+  }),
+};

@@ -1,11 +1,13 @@
+import type { OnUpgradeProgress } from "../store/migrations/index.ts";
 import type { Store } from "../store/store.ts";
 import { type Config, variableOf } from "./config.ts";
 
 /** Opens the store that the settings select. Only that database's driver is loaded. */
-export async function openStore(config: Config): Promise<Store> {
-  if (!config.databaseUrl) return (await import("../store/sqlite/index.ts")).openSqliteStore(config.dataDir);
+export async function openStore(config: Config, onProgress?: OnUpgradeProgress): Promise<Store> {
+  if (!config.databaseUrl)
+    return (await import("../store/sqlite/index.ts")).openSqliteStore(config.dataDir, { onProgress });
   requireSharedKeys(config);
-  return (await import("../store/postgres/index.ts")).openPostgresStore(config.databaseUrl);
+  return (await import("../store/postgres/index.ts")).openPostgresStore(config.databaseUrl, onProgress);
 }
 
 function requireSharedKeys({ adminKey, masterKey }: Config): void {

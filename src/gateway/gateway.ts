@@ -92,7 +92,9 @@ async function assemble(
   // Tracing stops last, so that its final export has every span, and holds neither the port nor the store.
   let tracing: Tracing | undefined;
   onStop(() => tracing?.stop());
-  const store = await openStore(config);
+  const store = await openStore(config, (progress) =>
+    log.info(progress, progress.done < progress.total ? "Upgrading the store" : "The store is upgraded"),
+  );
   onStop(() => store.close());
   followId(await store.meta.newestId(), clock.now());
   const { adminKey, masterKey } = await loadKeys(config, store);

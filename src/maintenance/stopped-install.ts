@@ -37,7 +37,7 @@ export async function withStoppedStore<Result>(
 async function openStopped({ databaseUrl, dataDir, masterKey }: InstallConfig): Promise<Store> {
   if (!databaseUrl) {
     requireDatabaseFile(dataDir);
-    return openSqliteStore(dataDir, STOP_FIRST);
+    return openSqliteStore(dataDir, { adviceIfInUse: STOP_FIRST });
   }
   if (!masterKey) throw new Error("Set HOOKHOLD_MASTER_KEY to the key that the nodes use.");
   await (await import("../store/postgres/require-stopped.ts")).requireStoppedInstall(databaseUrl);

@@ -32,7 +32,7 @@ export function holdOf(job: Job, destinationId: DestinationId): Hold | undefined
     covers: (delivery) =>
       delivery.position <= lastPosition &&
       delivery.id > (job.cursor ?? "") &&
-      delivery.id < (bound?.endId ?? job.id) &&
+      delivery.id <= (bound?.endId ?? job.id) &&
       statuses.has(delivery.status) &&
       delivery.sourceId === (sourceId ?? delivery.sourceId) &&
       timeOfId(delivery.eventId) >= since &&

@@ -30,7 +30,7 @@ export interface JobSelection {
  */
 export interface JobBound {
   /**
-   * Every covered row has an id before this. It only ends the walk: a row that was stored later may sort before it too.
+   * No covered row has a later id than this. It only ends the walk: a row that was stored later may sort before it too.
    */
   endId: string;
   /** The last `seq` of each source that the job can reach. */

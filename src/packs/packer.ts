@@ -75,7 +75,7 @@ export class Packer implements UpkeepLoop {
     const { packs } = this.#deps.store;
     const flush = await this.#currentFlush();
     const crowdedThrough = (await packs.looseFromNewest(LOOSE_KEPT)) ?? "";
-    const through = crowdedThrough > flush.through ? crowdedThrough : flush.through;
+    const through = [crowdedThrough, flush.through].sort()[1] as string;
     const next = through > this.#looseAfter ? await packs.nextLoose(this.#looseAfter) : undefined;
     if (!next || next.id > flush.through) {
       flush.isDone = true;

@@ -1,20 +1,17 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { SourceId, WorkspaceId } from "../model/ids.ts";
 import { holderOf, isDeletable, type RetentionCandidate, type RetentionRules } from "../model/retention.ts";
 import type { Limits } from "../model/settings.ts";
 import { getOrCreate, takeBytes } from "../runtime/collections.ts";
-import { runThenPause } from "../runtime/duty-cycle.ts";
 import { DAY_MS } from "../runtime/time.ts";
 import type { RetentionDeps } from "./dependencies.ts";
+import type { RetentionPace } from "./pace.ts";
 import { rulesOf } from "./rules.ts";
 
 /** Capture waits for the writer, so a transaction is kept to this many bytes, or 1,000 rows, or one larger event. */
 const BYTES_AT_ONCE = 4 * 1024 * 1024;
 const BYTES_PER_ROW = BYTES_AT_ONCE / 1000;
 const FULL_SWEEP_EVERY_MS = DAY_MS;
-/** After each transaction retention pauses for three times as long, up to a second, to leave the writer to capture. */
-export const WRITE_PAUSE_RATIO = 3;
-/** A read holds up no commit, so a shorter pause is enough. */
-const READ_PAUSE_RATIO = 1;
 
 /**
  * Deletes one workspace's old events. It reads them once, in id order. It returns to an event that it had to keep only
@@ -28,6 +25,7 @@ const READ_PAUSE_RATIO = 1;
  */
 export class EventCleaner {
   readonly #deps: RetentionDeps;
+  readonly #pace: RetentionPace;
   readonly #workspaceId: WorkspaceId;
   /** For each of the two age limits, the id of the last event that has been read. */
   #cursors: Record<"expiredBefore" | "overdueBefore", string | null> = { expiredBefore: null, overdueBefore: null };
@@ -37,23 +35,27 @@ export class EventCleaner {
   #unwritten: RetentionCandidate[] = [];
   #rules: { value: RetentionRules; settingsVersion: number } | undefined;
 
-  constructor(deps: RetentionDeps, workspaceId: WorkspaceId) {
+  constructor(deps: RetentionDeps, pace: RetentionPace, workspaceId: WorkspaceId) {
     this.#deps = deps;
+    this.#pace = pace;
     this.#workspaceId = workspaceId;
   }
 
-  /** Runs one transaction or reads one page of candidates, and then pauses. Returns false if nothing was left to do. */
+  /** Runs one transaction or reads one page of candidates. Returns false if nothing was left to do. */
   async step(now: number, maxBytes = BYTES_AT_ONCE): Promise<boolean> {
     const { catalog } = this.#deps;
     // Another node may just have confirmed a new trigger or a longer retention, which this transaction must respect.
     if (this.#unwritten.length > 0) await catalog.refresh();
     const rules = await this.#rulesAt(now);
     if (this.#unwritten.length > 0) {
-      await runThenPause(WRITE_PAUSE_RATIO, () => this.#write(rules, Math.min(maxBytes, BYTES_AT_ONCE)));
+      await this.#write(rules, Math.min(maxBytes, BYTES_AT_ONCE));
       return true;
     }
-    const candidates = await runThenPause(READ_PAUSE_RATIO, () => this.#nextCandidates(rules));
+    const startedAtMs = performance.now();
+    const candidates = await this.#nextCandidates(rules);
     this.#unwritten = candidates.filter((candidate) => this.#needsWrite(candidate, rules));
+    // A long walk over events that must be kept would otherwise have the reading thread to itself.
+    if (candidates.length > 0 && this.#unwritten.length === 0) await sleep(performance.now() - startedAtMs);
     return candidates.length > 0;
   }
 
@@ -120,7 +122,9 @@ export class EventCleaner {
     const weigh = ({ event, deliveryCount }: RetentionCandidate): number =>
       event.sizeBytes + (2 + deliveryCount) * BYTES_PER_ROW;
     const ids = takeBytes(this.#unwritten, maxBytes, weigh).map(({ event }) => event.id);
-    const { finished, destinationIds } = await store.retention.deleteEvents(ids, rules);
+    const { finished, destinationIds } = await this.#pace.run(ids.length, () =>
+      store.retention.deleteEvents(ids, rules),
+    );
     if (finished) this.#unwritten.splice(0, ids.length);
     for (const id of destinationIds) signals.emit("repaired", id);
   }

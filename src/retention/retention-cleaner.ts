@@ -6,12 +6,18 @@ import { chunks, getOrCreate, groupBy } from "../runtime/collections.ts";
 import { runThenPause } from "../runtime/duty-cycle.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../runtime/time.ts";
 import type { RetentionDeps } from "./dependencies.ts";
-import { EventCleaner, WRITE_PAUSE_RATIO } from "./event-cleaner.ts";
+import { EventCleaner } from "./event-cleaner.ts";
+import { RetentionPace } from "./pace.ts";
 import type { RetentionClock } from "./retention-clock.ts";
 
 const PASS_EVERY_MS = MINUTE_MS;
 /** Each kind of work gets this many batches in a pass, so that a backlog of one kind or workspace delays no other. */
 const BATCHES_PER_TURN = 40;
+/** After each batch of anything but events, retention pauses for this many times as long, to leave the writer to capture. */
+const WRITE_PAUSE_RATIO = 3;
+/** A sweep reads every dedup key. A longer wait between sweeps lets it delete more keys with each page that it writes. */
+const KEY_SWEEP_EVERY_MS = 4 * HOUR_MS;
+const KEYS_AT_ONCE = 2000;
 const OWNERS_AT_ONCE = 200;
 const SAMPLE_EVERY_MS = HOUR_MS;
 /** The disk counts as nearly full when its free space is below this multiple of the reserve. */
@@ -23,14 +29,18 @@ const SCARCE_SHARE_AT_ONCE = 0.25;
 export class RetentionCleaner implements UpkeepLoop {
   readonly #deps: RetentionDeps;
   readonly #retentionClock: RetentionClock;
+  readonly #pace: RetentionPace;
   readonly #loop: BackgroundLoop;
   readonly #unsubscribe: () => void;
   readonly #eventCleaners = new Map<WorkspaceId, EventCleaner>();
   readonly #sampledAtMs = new Map<SourceId, number>();
+  /** `after` is undefined once the sweep has ended. */
+  #keySweep: { after: string | undefined; startedAtMs: number } | undefined;
 
   constructor(deps: RetentionDeps, retentionClock: RetentionClock) {
     this.#deps = deps;
     this.#retentionClock = retentionClock;
+    this.#pace = new RetentionPace(() => deps.store.retention.capturedCount());
     this.#loop = new BackgroundLoop("Retention", deps, () => this.#pass());
     // An operator who shortens retention on a full disk should not have to wait for the next pass.
     this.#unsubscribe = deps.catalog.onChange((kind) => kind === "workspace" && this.wake());
@@ -46,12 +56,13 @@ export class RetentionCleaner implements UpkeepLoop {
   }
 
   async #pass(): Promise<Next> {
-    const { catalog, store, clock } = this.#deps;
-    let more = await this.#expire((now) => store.expiry.deleteKeysAndResponses(now, latestJumpAhead(clock)));
+    const { catalog, store } = this.#deps;
+    let more = await this.#expire((now) => this.#sweepKeys(now));
+    if (await this.#expire((now) => store.expiry.deleteResponses(now))) more = true;
     if (await this.#expire((now) => store.receipts.deleteExpired(now))) more = true;
     const now = await this.#retentionClock.now();
     for (const { id } of catalog.all("workspace")) {
-      const cleaner = getOrCreate(this.#eventCleaners, id, () => new EventCleaner(this.#deps, id));
+      const cleaner = getOrCreate(this.#eventCleaners, id, () => new EventCleaner(this.#deps, this.#pace, id));
       if (await this.#takeTurn(() => this.#deleteEvents(cleaner, now))) more = true;
     }
     // Space is given back last. While events are still being deleted, new ones fill the freed pages at no cost.
@@ -71,6 +82,18 @@ export class RetentionCleaner implements UpkeepLoop {
   /** Each batch reads the time afresh. If the clock is set back during a pass, the old time makes new rows look old. */
   #expire(batch: (now: number) => Promise<boolean>): Promise<boolean> {
     return this.#takeTurn(() => runThenPause(WRITE_PAUSE_RATIO, async () => batch(await this.#retentionClock.now())));
+  }
+
+  /** Returns whether the sweep has more to do. */
+  async #sweepKeys(now: number): Promise<boolean> {
+    const { store, clock } = this.#deps;
+    const last = this.#keySweep;
+    const isDue = !last || (last.after === undefined && clock.monotonicMs() - last.startedAtMs >= KEY_SWEEP_EVERY_MS);
+    const sweep = isDue ? { after: "", startedAtMs: clock.monotonicMs() } : last;
+    this.#keySweep = sweep;
+    if (sweep.after !== undefined)
+      sweep.after = await store.expiry.sweepKeys(sweep.after, KEYS_AT_ONCE, now, latestJumpAhead(clock));
+    return sweep.after !== undefined;
   }
 
   /**

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { messageOf } from "../runtime/log.ts";
-import { migrate } from "./migrations/index.ts";
 import { Connections } from "./postgres/connections.ts";
 import { prepareDatabase } from "./postgres/prepare.ts";
 import { PostgresSession } from "./postgres/session.ts";
@@ -14,6 +13,7 @@ import { lockDirectory } from "./sqlite/directory-lock.ts";
 import { DATABASE_FILE } from "./sqlite/index.ts";
 import { markMoved, refuseIfMoved } from "./sqlite/moved.ts";
 import { SqliteSession } from "./sqlite/session.ts";
+import { upgrade } from "./sqlite/upgrade.ts";
 
 export type Counts = Record<Table, number>;
 export type OnProgress = (rowsDone: number, rowsInAll: number) => void;
@@ -39,14 +39,14 @@ export async function moveToPostgres(dataDir: string, url: string, onProgress: O
   try {
     // Both sides must have the same tables.
     const session = new SqliteSession(source);
-    await session.transaction("immediate", () => migrate(session));
+    await upgrade(source, session);
     // Count before the transaction, because a large install can take longer than the server lets a transaction sit
     // idle.
     const countOf = (table: Table): unknown => source.prepare(countSql(table)).pluck().get();
     const counts = Object.fromEntries(TABLES.map((table) => [table, countOf(table)])) as Counts;
     await connections
       .transact("upgrade", async (target) => {
-        await copyAll(source, target, counts, onProgress);
+        await copyAll(session, target, counts, onProgress);
         // Mark the old directory before the commit, so that no crash can leave two copies that both serve.
         markMoved(dataDir, describeDatabase(url));
       })
@@ -62,7 +62,7 @@ export async function moveToPostgres(dataDir: string, url: string, onProgress: O
 }
 
 async function copyAll(
-  source: Database.Database,
+  source: SqliteSession,
   target: Transaction,
   counts: Counts,
   onProgress: OnProgress,
@@ -99,12 +99,12 @@ async function copyAll(
   }
 }
 
-function* batchesOf(source: Database.Database, table: Table): Generator<object[]> {
+function* batchesOf(source: SqliteSession, table: Table): Generator<object[]> {
   let rows: object[] = [];
   let bytes = 0;
-  for (const row of source.prepare<[], object>(`select * from "${table}"`).iterate()) {
+  for (const row of source.rowsOf(table)) {
     rows.push(row);
-    for (const value of Object.values(row)) bytes += value?.length ?? 8;
+    for (const value of Object.values(row)) bytes += (value as { length?: number } | null)?.length ?? 8;
     if (rows.length < ROWS_AT_ONCE && bytes < BYTES_AT_ONCE) continue;
     yield rows;
     rows = [];

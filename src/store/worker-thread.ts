@@ -3,10 +3,15 @@ import { createRequire } from "node:module";
 import { Worker, type WorkerOptions } from "node:worker_threads";
 import { SlotMap } from "../runtime/slot-map.ts";
 import { errorFrom, StoreUnavailableError } from "./errors.ts";
+import type { OnUpgradeProgress, UpgradeProgress } from "./migrations/index.ts";
 
-/** What a worker receives. It answers an `input` with a reply of the same `id`. A `Message` gets no reply. */
+/** What a worker receives. It answers an `input` with a reply of the same `id`, after any `progress` replies. A `Message` gets no reply. */
 export type WorkerRequest<Input, Message = never> = { id: number; input: Input } | Message | "close";
-export type WorkerReply = { id: number } & ({ results: unknown[] } | Pick<Error, "name" | "message">);
+export type WorkerReply = { id: number } & (
+  | { results: unknown[] }
+  | { progress: UpgradeProgress }
+  | Pick<Error, "name" | "message">
+);
 
 /** The main thread's handle on a worker that runs queries. The worker starts on first use, and again after a crash. */
 export class WorkerThread<Input, Message = never> {
@@ -15,6 +20,7 @@ export class WorkerThread<Input, Message = never> {
   readonly #waiting = new SlotMap<{ resolve(results: unknown[]): void; reject(error: Error): void }>();
   #worker: Worker | undefined;
   #closed = false;
+  onProgress: OnUpgradeProgress | undefined;
 
   /**
    * `entry` is one of package.json's `imports`, so that the worker runs built code even when a test loads this from
@@ -54,6 +60,7 @@ export class WorkerThread<Input, Message = never> {
     const worker = new Worker(createRequire(import.meta.url).resolve(this.#entry), this.#options);
     let cause = "it exited";
     worker.on("message", (reply: WorkerReply) => {
+      if ("progress" in reply) return this.onProgress?.(reply.progress);
       const waiter = this.#waiting.remove(reply.id);
       if ("results" in reply) waiter?.resolve(reply.results);
       else waiter?.reject(errorFrom(reply));

@@ -96,10 +96,10 @@ test("a search whose time is up says where to go on", async () => {
   const { api, gateway, source } = await startScene();
   const ids = (await sendMany(source, 3)).sort();
   const { workspace } = await api.get("/whoami");
-  const { search } = gateway.services.store.events;
+  const { scan } = gateway.services.store.events;
   const filter = { workspaceId: workspace.id, outcomes: ["pending", "accepted"] as const };
   const wanted = { text: "absent", cursor: undefined, limit: 10, budgetMs: 0, maxDecodedBytes: 1000 };
-  expect(await search(filter, wanted)).toMatchObject({ events: [], cursor: ids[2] });
+  expect(await scan(filter, wanted)).toMatchObject({ events: [], cursor: ids[2] });
 });
 
 test("a value is found however it is escaped, composed or compressed", async () => {

@@ -72,7 +72,7 @@ test("numbers come back as numbers, up to the largest safe one", async () => {
   await store.watermarks.advance({ ownerId: "a", name: "n", workspaceId, value: 5 });
   expect(await store.watermarks.get("n", ["a"])).toEqual(new Map([["a", Number.MAX_SAFE_INTEGER]]));
   await queue(3);
-  expect(await store.events.count({ workspaceId, outcomes: ["accepted"] }, "g")).toBe(3);
+  expect(await store.events.count({ workspaceId, outcomes: ["accepted"] }, await store.meta.newestId())).toBe(3);
 });
 
 test("an event that is admitted twice at once gets one delivery, and counts once", async () => {

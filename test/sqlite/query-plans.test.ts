@@ -8,7 +8,7 @@ import { reorderBatch } from "../../src/store/queries/deliveries/reorder.ts";
 import { queries } from "../../src/store/queries/index.ts";
 import { SqliteSession } from "../../src/store/sqlite/session.ts";
 
-const { intake, queue, events, deliveries, jobs, retention, expiry, stats, feed, schedules }: any = queries;
+const { packs, intake, queue, events, deliveries, jobs, retention, expiry, stats, feed, schedules }: any = queries;
 const page = { order: "desc", cursor: "z", limit: 50 };
 const listEvents = (filter: object) => [events.list, { workspaceId: "w", outcomes: OUTCOMES, ...filter }, page];
 const listDeliveries = (filter: object) => [
@@ -63,7 +63,12 @@ const PLANS: [string, any[], string][] = [
   ["events that triggers have acknowledged", [retention.feedEvents, "s", 1, 9], "eventsInFeed"],
   ["old stats", [expiry.deleteStats, ["w"], 1], "stats USING PRIMARY KEY"],
   ["old jobs and alerts", [expiry.deleteJobsAndAlerts, 1], "alertsEnded"],
-  ["expired keys and responses", [expiry.deleteKeysAndResponses, 1], "claimsBySweep"],
+  ["expired keys", [expiry.sweepKeys, "", 10, 1], "claims USING PRIMARY KEY"],
+  ["expired responses", [expiry.deleteResponses, 1], "responsesByExpiry"],
+  ["the packs of events", [events.requests, ["e"]], "packsInOrder"],
+  ["requests to pack", [packs.preparePacking, "w", "e", "f"], "eventsByWorkspace"],
+  ["packs to rewrite", [packs.prepareRemoval, "w", "e"], "packsInOrder"],
+  ["filters", [events.searchPacks, { workspaceId: "w" }, { text: "word", cursor: "z", limit: 1 }], "packsInOrder"],
 ];
 
 async function planOf(query: any, ...args: unknown[]) {

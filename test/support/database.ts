@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
+import { IdCodec } from "../../src/store/sqlite/id-codec.ts";
 import { DATABASE_FILE } from "../../src/store/sqlite/index.ts";
+import { Prepared } from "../../src/store/sqlite/statements.ts";
 import type { Settings } from "./gateway.ts";
 import { runSql } from "./postgres.ts";
 
@@ -9,9 +11,14 @@ export async function sqlOn({ databaseUrl, dataDir }: Settings, text: string): P
   if (databaseUrl) return runSql(databaseUrl, text);
   const database = new Database(join(dataDir as string, DATABASE_FILE));
   try {
-    const statement = database.prepare(text);
-    if (statement.reader) return statement.all();
-    statement.run();
+    const hasTables = database.prepare("select 1 from sqlite_schema where name = 'meta'").get();
+    const ids = hasTables ? new IdCodec().load(database) : new IdCodec();
+    const asStored = text.replace(/'([\w-]{36})'/g, (literal, id) =>
+      ids.isStoredAsBlob(id) ? `x'${id.replaceAll("-", "")}'` : literal,
+    );
+    const statement = new Prepared(database.prepare(asStored), ids);
+    if (statement.reader) return statement.all([]);
+    statement.run([]);
     return [];
   } finally {
     database.close();

@@ -133,7 +133,7 @@ async function wasCounted(run: JobRun, event: StoredEvent): Promise<boolean> {
   const { store, job } = run;
   if (job.cursor === null || event.dedupStrategy === "unique") return false;
   const originalId = originalIdOf(event);
-  const earlier = { order: "asc", endId: `${job.cursor}+`, limit: DUPLICATES_AT_ONCE } as const;
+  const earlier = { order: "asc", endId: job.cursor, limit: DUPLICATES_AT_ONCE } as const;
   for (const copies of [{ id: originalId }, { duplicateOf: originalId }]) {
     for (let cursor: string | undefined = ""; cursor !== undefined; ) {
       const page: StoredEvent[] = await store.events.list(

@@ -57,7 +57,8 @@ export const exportEvents = operation({
     const filter = await eventFilterOf(context, input, [isFailed ? "blocked" : "accepted"]);
     const named = input.q === undefined ? undefined : await eventNamed(context, filter, input.q);
     const [selected, text] = named ? [{ ...filter, id: named.id }, undefined] : [filter, input.q];
-    const endId = await events.exportEndId();
+    // The export ends here, even while new events keep arriving.
+    const endId = await context.store.meta.newestId();
     const total = text === undefined ? await events.count(selected, endId) : undefined;
     return new JsonLines(exportLines(context, selected, { endId, text, fieldPaths: field }), total);
   },

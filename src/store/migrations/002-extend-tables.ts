@@ -44,8 +44,8 @@ const STATEMENTS = [
   "alter table jobs add column breakdown text",
   "alter table jobs add column unreadable text",
   'create index "countedPagesByExpiry" on "countedPages" ("expiresAt")',
-  // This index stays empty unless the wall clock has been behind an earlier id.
-  `create index "eventsBehindTheClock" on events (substr(id, 26), id) where substr(id, 15, 1) = '8'`,
+  // Expired keys are now found by walking the table. See `sweepKeys`.
+  'drop index "claimsBySweep"',
   "alter table alerts add column resolution text",
   // Format 1 did not record how an alert ended.
   `update alerts set resolution = 'unknown' where "resolvedAt" is not null`,
@@ -71,8 +71,22 @@ const STATEMENTS = [
     where exists (select 1 from "destinationStates" where queued > 0 or retrying > 0)`,
 ];
 
+const NEWEST_IDS = ["events", "deliveries", "jobs", "alerts", "notifications", "audit", "settings"]
+  .map((table) => `select max(id) as id from ${table}`)
+  .join(" union all ");
+
+/** The index "eventsBehindTheClock" stays empty unless the wall clock has been behind an earlier id. */
+const BY_DATABASE = {
+  sqlite: [
+    `create index "eventsBehindTheClock" on events (substr(hex(id), 22), id) where substr(hex(id), 13, 1) = '8'`,
+    // See sqlite/id-codec.ts.
+    `insert into meta (id, value) select 'lastTextId', coalesce(max(id), '') from (${NEWEST_IDS})`,
+  ],
+  postgres: [`create index "eventsBehindTheClock" on events (substr(id, 26), id) where substr(id, 15, 1) = '8'`],
+};
+
 /** Takes a store from format 1 to format 2. */
-export async function extendTables(session: Session): Promise<void> {
+export async function extendTables(session: Session, onStep: (done: number, total: number) => void): Promise<void> {
   const table = tableBuilder(session);
 
   await table(
@@ -119,8 +133,12 @@ export async function extendTables(session: Session): Promise<void> {
       with (fillfactor = 20, autovacuum_vacuum_scale_factor = 0.02, vacuum_truncate = off)`.execute(session.db);
   }
 
-  for (const statement of [...STATEMENTS, ...COUNT_STATES, ...SENDER_WAITS])
+  const statements = [...STATEMENTS, ...BY_DATABASE[session.dialect], ...COUNT_STATES, ...SENDER_WAITS];
+  for (const [done, statement] of statements.entries()) {
+    onStep(done, statements.length);
     await sql.raw(statement).execute(session.db);
+  }
   await addPacks(session);
   await addTiming(session);
+  onStep(statements.length, statements.length);
 }

@@ -1,5 +1,6 @@
 import { messageOf } from "../../runtime/log.ts";
 import { StoreUnavailableError } from "../errors.ts";
+import type { OnUpgradeProgress } from "../migrations/index.ts";
 import type { Call } from "../query.ts";
 import { createStore, isBatch, runCalls, type Store } from "../store.ts";
 import { WorkerThread } from "../worker-thread.ts";
@@ -15,12 +16,15 @@ import type { LinkLost } from "./worker.ts";
 /** Capture may go on during a recovery: it stores what a sender sent, and relies on nothing that a rewind can undo. */
 const isCapture = ({ group, name }: Call): boolean => group === "intake" && name === "capture";
 
-export async function openPostgresStore(url: string): Promise<Store> {
+export async function openPostgresStore(url: string, onProgress?: OnUpgradeProgress): Promise<Store> {
   const scans = new WorkerThread<Call[], LinkLost>("#postgres-worker", { workerData: url });
   const connections = new Connections(url, (silentMs) => scans.tell({ silentMs }));
   let database: RewindGuard;
   try {
-    database = new RewindGuard(connections, await connections.transact("upgrade", prepareDatabase));
+    database = new RewindGuard(
+      connections,
+      await connections.transact("upgrade", (upgrade) => prepareDatabase(upgrade, onProgress)),
+    );
   } catch (error) {
     await connections.close();
     throw new Error(`Cannot use the database at ${describeDatabase(url)}. ${messageOf(error)}`);

@@ -1,4 +1,4 @@
-import { migrate } from "../migrations/index.ts";
+import { migrate, type OnUpgradeProgress } from "../migrations/index.ts";
 import { DELETE_OLD_COUNTERS } from "./commit-counters.ts";
 import { PostgresSession } from "./session.ts";
 import { SERVER_ID, type Transaction } from "./transaction.ts";
@@ -29,14 +29,14 @@ export function checkServer({ versionNumber, encoding }: ServerFacts): void {
  * Checks the server, brings the tables up to date, and returns the server's id. Nodes that start together take turns,
  * so one migrates.
  */
-export async function prepareDatabase(transaction: Transaction): Promise<string> {
+export async function prepareDatabase(transaction: Transaction, onProgress?: OnUpgradeProgress): Promise<string> {
   const { rows } = await transaction.query<ServerFacts>(
     `select current_setting('server_version_num')::int as "versionNumber", current_setting('server_encoding') as encoding`,
   );
   checkServer(rows[0] as ServerFacts);
   transaction.send("set local idle_in_transaction_session_timeout = '60s'; set local lock_timeout = 0");
   await transaction.query(`select pg_advisory_xact_lock(${UPGRADE_LOCK})`);
-  await migrate(new PostgresSession(transaction), () => requireNoLiveNode(transaction));
+  await migrate(new PostgresSession(transaction), { beforeUpgrade: () => requireNoLiveNode(transaction), onProgress });
   transaction.send(DELETE_OLD_COUNTERS);
   return (await transaction.query(`select ${SERVER_ID} as id`)).rows[0]?.id;
 }

@@ -1,7 +1,9 @@
 // Time ranges as conditions on ids. model/ids.ts describes the two layouts that these expressions read.
+
 import { type RawBuilder, sql } from "kysely";
 import { idFloor } from "../../model/ids.ts";
 import type { Session } from "../session.ts";
+import { unindexed } from "./paging.ts";
 
 /** From `since`, and before `until`. */
 export interface TimeRange {
@@ -9,11 +11,17 @@ export interface TimeRange {
   until?: number;
 }
 
-/** The wall time in an id, as 12 hex digits. */
-function wallTimeIn(column: string): RawBuilder<string> {
+type OfDatabase = Pick<Session, "dialect">;
+
+/** The wall time in an id, as 12 hex digits. On SQLite an id is a blob, or text if format 1 stored it. */
+function wallTimeIn({ dialect }: OfDatabase, column: string): RawBuilder<string> {
   const id = sql.ref(column);
-  return sql`(case when substr(${id}, 15, 1) = '8' then '0' || substr(${id}, 26)
-    else substr(${id}, 1, 8) || substr(${id}, 10, 4) end)`;
+  const inText = sql`substr(${id}, 1, 8) || substr(${id}, 10, 4)`;
+  if (dialect === "postgres")
+    return sql`(case when substr(${id}, 15, 1) = '8' then '0' || substr(${id}, 26) else ${inText} end)`;
+  return sql`(case when typeof(${id}) = 'text' then ${inText}
+    when substr(hex(${id}), 13, 1) = '8' then '0' || lower(substr(hex(${id}), 22))
+    else lower(substr(hex(${id}), 1, 12)) end)`;
 }
 
 function hexOf(timeMs: number): string {
@@ -21,24 +29,29 @@ function hexOf(timeMs: number): string {
 }
 
 /** True of the rows whose id in `column` was made in the range. It narrows no index scan. */
-export function madeWithin(column: string, { since, until }: TimeRange): RawBuilder<boolean> {
+export function madeWithin(session: OfDatabase, column: string, { since, until }: TimeRange): RawBuilder<boolean> {
   const conditions = [sql`1 = 1`];
-  if (since !== undefined) conditions.push(sql`${wallTimeIn(column)} >= ${hexOf(since)}`);
-  if (until !== undefined) conditions.push(sql`${wallTimeIn(column)} < ${hexOf(until)}`);
+  if (since !== undefined) conditions.push(sql`${wallTimeIn(session, column)} >= ${hexOf(since)}`);
+  if (until !== undefined) conditions.push(sql`${wallTimeIn(session, column)} < ${hexOf(until)}`);
   return sql`${sql.join(conditions, sql` and `)}`;
 }
 
 /** True of the events received in the range. It also bounds their ids, so an index scan covers little else. */
-export function receivedWithin({ since, until }: TimeRange): RawBuilder<boolean> {
-  const conditions: RawBuilder<unknown>[] = [madeWithin("id", { since, until })];
+export function receivedWithin(session: OfDatabase, { since, until }: TimeRange): RawBuilder<boolean> {
+  const conditions: RawBuilder<unknown>[] = [madeWithin(session, "id", { since, until })];
   if (since !== undefined) conditions.push(sql`id >= ${idFloor(since)}`);
   if (until !== undefined) {
     // Events received while the clock was behind sort later than their time. The index "eventsBehindTheClock" holds
-    // only those. The concatenation keeps the planner from walking the primary key to find the maximum.
+    // only those.
     const trailingTime = hexOf(Math.min(until, 2 ** 44 - 1)).slice(1);
-    const floor = idFloor(until);
-    conditions.push(sql`id <= (select case when max(id || '') > ${floor} then max(id || '') else ${floor} end
-      from events where substr(id, 15, 1) = '8' and substr(id, 26) < ${trailingTime})`);
+    const isEarlier =
+      session.dialect === "postgres"
+        ? sql`substr(id, 15, 1) = '8' and substr(id, 26) < ${trailingTime}`
+        : sql`substr(hex(id), 13, 1) = '8' and substr(hex(id), 22) < ${trailingTime.toUpperCase()}`;
+    const [floor, latest] = [idFloor(until), sql`max(${unindexed("id")})`];
+    conditions.push(
+      sql`id <= (select case when ${latest} > ${floor} then ${latest} else ${floor} end from events where ${isEarlier})`,
+    );
   }
   return sql`${sql.join(conditions, sql` and `)}`;
 }

@@ -15,6 +15,7 @@ import { read, scan, write } from "../query.ts";
 import type { Session } from "../session.ts";
 import { appendEntry } from "./access/audit.ts";
 import { readNewestId } from "./id-time.ts";
+import { unindexed } from "./paging.ts";
 
 type JobEnd = Pick<Job, "status" | "error" | "finishedAt" | "selection">;
 
@@ -58,7 +59,7 @@ export async function takeJobStep(session: Session, step: JobStep | undefined): 
 export async function holdsOn({ db }: Session, destinationId: DestinationId): Promise<Hold[]> {
   const { rows } = await sql<Job>`select * from jobs
     where status = 'running' and action = 'cancel' and "dryRun" = 0
-      and "workspaceId" || '' = (select "workspaceId" from "destinationStates" where id = ${destinationId})`.execute(
+      and ${unindexed("workspaceId")} = (select "workspaceId" from "destinationStates" where id = ${destinationId})`.execute(
     db,
   );
   return rows.flatMap((job) => holdOf(job, destinationId) ?? []);
@@ -78,8 +79,7 @@ export const jobQueries = {
     return {
       seqs: Object.fromEntries((await sources.execute()).map(({ id, seq }) => [id, seq])),
       positions: Object.fromEntries((await destinations.execute()).map(({ id, position }) => [id, position])),
-      // The suffix makes it sort just after the newest id.
-      endId: `${await readNewestId(db)}+`,
+      endId: await readNewestId(db),
     };
   }),
 

@@ -6,7 +6,7 @@ export interface Page {
   order: "asc" | "desc";
   /** The last id of the page before. */
   cursor?: string | null;
-  /** Leaves out ids from this one on, so that a job ends even while new rows keep arriving. */
+  /** Leaves out ids after this one, so that a job ends even while new rows keep arriving. */
   endId?: string;
   limit: number;
 }
@@ -44,12 +44,12 @@ export async function countAll(branches: IdQuery[], endId: string): Promise<numb
 }
 
 function upTo(branches: IdQuery[], endId: string | undefined): IdQuery[] {
-  return endId ? branches.map((branch) => branch.where("id", "<", endId as never)) : branches;
+  return endId !== undefined ? branches.map((branch) => branch.where("id", "<=", endId as never)) : branches;
 }
 
 /**
  * Keeps the planner from using an index on the column, so that it takes a narrower one. SQLite has no statistics here.
  */
 export function unindexed(column: string): RawBuilder<string> {
-  return sql<string>`(${sql.ref(column)} || '')`;
+  return sql<string>`coalesce(${sql.ref(column)}, ${sql.ref(column)})`;
 }

@@ -2,6 +2,7 @@ import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync } fro
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../runtime/log.ts";
+import type { OnUpgradeProgress } from "../migrations/index.ts";
 import { createStore, type Store } from "../store.ts";
 import { WorkerThread } from "../worker-thread.ts";
 import { requireBinding } from "./binding.ts";
@@ -13,8 +14,16 @@ import type { WorkerInput, WorkerSettings } from "./worker.ts";
 
 export const DATABASE_FILE = "hookhold.db";
 
-/** `adviceIfInUse` is the end of the error message when another process holds the directory. */
-export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): Promise<Store> {
+interface OpenOptions {
+  /** The end of the error message when another process holds the directory. */
+  adviceIfInUse?: string;
+  onProgress?: OnUpgradeProgress;
+}
+
+export async function openSqliteStore(
+  dataDir: string,
+  { adviceIfInUse, onProgress }: OpenOptions = {},
+): Promise<Store> {
   requireBinding();
   refuseIfMoved(dataDir);
   const path = join(dataDir, DATABASE_FILE);
@@ -51,6 +60,7 @@ export async function openSqliteStore(dataDir: string, adviceIfInUse?: string): 
 
   try {
     // The writer migrates as it opens.
+    threads.write.onProgress = onProgress;
     await threads.write.run([]);
   } catch (error) {
     await store.close();

@@ -4,6 +4,7 @@ import { distinct } from "../../runtime/collections.ts";
 import { PRIMARY_KEYS, type Schema, type Table } from "../schema.ts";
 import type { ScrubUrgency, Session } from "../session.ts";
 import { Dialect } from "./dialect.ts";
+import { IdCodec } from "./id-codec.ts";
 import { type Prepared, type Row, Statements } from "./statements.ts";
 
 /** Free pages up to this many are kept, because new events would soon ask for them again. */
@@ -22,6 +23,7 @@ export class SqliteSession implements Session {
   readonly dialect = "sqlite";
   readonly db: Kysely<Schema>;
   readonly #database: Database;
+  readonly #ids = new IdCodec();
   readonly #statements: Statements;
   readonly #largeBodies: ArrayBuffer[] = [];
   #scrubbing: ScrubUrgency | undefined;
@@ -29,9 +31,19 @@ export class SqliteSession implements Session {
 
   constructor(database: Database) {
     this.#database = database;
-    this.#statements = new Statements(database);
+    this.#statements = new Statements(database, this.#ids);
     const cached = { prepare: (text: string) => this.#statements.prepare(text), close: () => database.close() };
     this.db = new Kysely<Schema>({ dialect: new Dialect({ database: cached }) });
+  }
+
+  /** Call it once the store is up to date, and before any query. */
+  loadIdCodec(): void {
+    this.#ids.load(this.#database);
+  }
+
+  /** Every row of a table, one at a time. */
+  rowsOf(table: Table): IterableIterator<Row> {
+    return this.#statements.prepare(`select * from ${quote(table)}`).iterate([]);
   }
 
   async transaction<Result>(mode: "deferred" | "immediate", work: () => Promise<Result>): Promise<Result> {
@@ -94,7 +106,10 @@ export class SqliteSession implements Session {
   }
 
   list<V extends string>(values: readonly V[]): RawBuilder<V> {
-    return sql<V>`(select value from json_each(${JSON.stringify(values)}))`;
+    const [texts, blobs]: [string[], string[]] = [[], []];
+    for (const value of values) (this.#ids.isStoredAsBlob(value) ? blobs : texts).push(value);
+    return sql<V>`(select value from json_each(${JSON.stringify(texts)})
+      union all select unhex(value, '-') from json_each(${JSON.stringify(blobs)}))`;
   }
 
   /** SQLite's planner prefers index order by itself. */

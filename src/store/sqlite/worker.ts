@@ -1,12 +1,14 @@
 // One connection to SQLite, in a thread of its own, so that neither a slow fsync nor a slow search stalls the event loop.
+
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import Database from "better-sqlite3";
-import { migrate } from "../migrations/index.ts";
+import type { OnUpgradeProgress } from "../migrations/index.ts";
 import type { Call } from "../query.ts";
 import { runCalls } from "../store.ts";
 import type { WorkerReply, WorkerRequest } from "../worker-thread.ts";
 import { LogTruncator } from "./log-truncator.ts";
 import { SqliteSession } from "./session.ts";
+import { upgrade } from "./upgrade.ts";
 
 export interface WorkerSettings {
   path: string;
@@ -34,7 +36,7 @@ function runSerially<Result>(work: () => Result | Promise<Result>): Promise<Resu
   return result;
 }
 
-async function open(): Promise<SqliteSession> {
+async function open(onProgress: OnUpgradeProgress): Promise<SqliteSession> {
   database?.close();
   database = new Database(path, { fileMustExist: !writer });
   const opened = new SqliteSession(database);
@@ -46,6 +48,7 @@ async function open(): Promise<SqliteSession> {
   if (!writer) {
     // Not `readonly`, which would rule out a checkpoint.
     database.pragma("query_only = on");
+    opened.loadIdCodec();
     return opened;
   }
   // Incremental vacuum lets retention shrink the file. The setting takes effect only before the first table exists.
@@ -56,7 +59,7 @@ async function open(): Promise<SqliteSession> {
   // Another thread does most of the checkpointing. Under load, only the writer can reach the log's end and restart it.
   database.pragma("wal_autocheckpoint = 12000");
   database.pragma(`journal_size_limit = ${64 * 1024 * 1024}`);
-  await opened.transaction("immediate", () => migrate(opened));
+  await upgrade(database, opened, onProgress);
   truncator = new LogTruncator(database, runSerially);
   // The last run may have stopped while an erasure was waiting for the log to be truncated.
   void truncator.truncate();
@@ -79,7 +82,7 @@ async function serve(request: WorkerRequest<WorkerInput>): Promise<void> {
   const { id, input } = request;
   let reply: WorkerReply;
   try {
-    session ??= await open();
+    session ??= await open((progress) => port.postMessage({ id, progress } satisfies WorkerReply));
     const current = session;
     if (input === "checkpoint") database?.pragma("wal_checkpoint(passive)");
     const calls = input === "checkpoint" ? [] : input;

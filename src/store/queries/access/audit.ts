@@ -59,7 +59,7 @@ export const auditQueries = {
       .selectFrom("audit")
       .selectAll()
       .where("workspaceId", "=", workspaceId)
-      .where(madeWithin("id", filter));
+      .where(madeWithin(session, "id", filter));
     if (actor) query = query.where(contentHas(session, actorText(actor)));
     if (targetIds) query = query.where(({ or }) => or(targetIds.map((id) => contentHas(session, `"id":"${id}"`))));
     if (cursor) {

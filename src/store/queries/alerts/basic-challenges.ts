@@ -37,34 +37,36 @@ export const basicChallengeQueries = {
   ),
 };
 
-async function unansweredOf({ db }: Session, sourceId: SourceId, until: number): Promise<UnansweredChallenge[]> {
-  const handshakes = await db
+async function unansweredOf(session: Session, sourceId: SourceId, until: number): Promise<UnansweredChallenge[]> {
+  const handshakes = await session.db
     .selectFrom("events")
     .select(["id", "sourceId", "receivedAt", "sizeBytes", "notes"])
     .where("sourceId", "=", sourceId)
     .where("outcome", "=", "handshake")
     .where(NOT_PENDING)
-    .where(receivedWithin({ until }))
+    .where(receivedWithin(session, { until }))
     .orderBy("id", "desc")
     .limit(CHALLENGES_SAMPLED)
     .execute();
   const challenged = handshakes.filter((event) => notesOf(event).challenge === "basic");
   if (challenged.length === 0) return [];
   const selects = challenged.map(
-    (event) => sql`select cast(${event.id} as text) as id,
+    (event, at) => sql`select ${sql.lit(at)} as at,
       case when ${hasEvent(sql`"sourceId" = ${sourceId} and outcome = 'accepted' and id > ${event.id}`)} then 1 else 0 end as followed
-      where not ${wasResent(event)}`,
+      where not ${wasResent(session, event)}`,
   );
-  const { rows } = await sql<{ id: string; followed: number }>`${sql.join(selects, sql` union all `)}`.execute(db);
-  return challenged.flatMap(({ id, receivedAt }) =>
-    rows.filter((row) => row.id === id).map(({ followed }) => ({ receivedAt, isFollowed: followed === 1 })),
+  const { rows } = await sql<{ at: number; followed: number }>`${sql.join(selects, sql` union all `)}`.execute(
+    session.db,
+  );
+  return challenged.flatMap(({ receivedAt }, at) =>
+    rows.filter((row) => row.at === at).map(({ followed }) => ({ receivedAt, isFollowed: followed === 1 })),
   );
 }
 
 /** A repeated request has the same size, unless the first had no body. A repeat with a wrong password counts too. */
-function wasResent({ sourceId, receivedAt, sizeBytes }: Challenged): RawBuilder<boolean> {
+function wasResent(session: Session, { sourceId, receivedAt, sizeBytes }: Challenged): RawBuilder<boolean> {
   return hasEvent(sql`"sourceId" = ${sourceId} and outcome in ('accepted', 'duplicate', 'blocked')
-    and ${receivedWithin({ since: receivedAt - CLOCK_SKEW_MS, until: receivedAt + RESENT_WITHIN_MS })}
+    and ${receivedWithin(session, { since: receivedAt - CLOCK_SKEW_MS, until: receivedAt + RESENT_WITHIN_MS })}
     ${sizeBytes > 0 ? sql`and "sizeBytes" = ${sizeBytes}` : sql``}`);
 }
 

@@ -97,7 +97,7 @@ function branches(session: Session, filter: DeliveryFilter): IdQuery[] {
   if (destinationId) all = all.where("destinationId", "=", destinationId);
   if (sourceId) all = all.where("sourceId", "=", sourceId);
   if (filter.sourceIds) all = all.where("sourceId", "in", session.list(filter.sourceIds));
-  if (since !== undefined || until !== undefined) all = all.where(madeWithin("eventId", { since, until }));
+  if (since !== undefined || until !== undefined) all = all.where(madeWithin(session, "eventId", { since, until }));
   if (eventId)
     return [all.where("eventId", "=", eventId).where(unindexed("status"), "in", session.list(statuses)) as IdQuery];
   return statuses.map((status) => all.where("status", "=", status) as IdQuery);

@@ -100,12 +100,13 @@ function rangesOf(gaps: Gap[]): { since: number; until: number | undefined }[] {
 }
 
 async function countMissed(
-  { db }: Session,
+  session: Session,
   destinationId: DestinationId,
   route: MissedRequest["routes"][number],
   range: TimeRange,
   limit: number,
 ): Promise<number> {
+  const { db } = session;
   const filteredNote = `%"destinationId":"${destinationId}","outcome":"filtered"%`;
   const events = await db
     .selectFrom("events")
@@ -113,7 +114,7 @@ async function countMissed(
     .where("sourceId", "=", route.sourceId)
     .where("outcome", "=", "accepted")
     .where(NOT_PENDING)
-    .where(receivedWithin(range))
+    .where(receivedWithin(session, range))
     // Ids sort by age, so this leaves out the events from before the route existed.
     .where("id", ">", route.id as string as EventId)
     .where("erasedAt", "is", null)

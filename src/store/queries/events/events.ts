@@ -11,6 +11,10 @@ import { countAll, type IdQuery, mergePages, type Page, unindexed } from "../pag
 /** The condition of the partial index "eventsBySource". SQLite uses the index only if a query repeats it exactly. */
 export const NOT_PENDING = sql<boolean>`outcome <> 'pending'`;
 
+/** SQLite's driver stores any text that has the form of one of our ids as a blob, and an event's type could have it. */
+const TYPE_AS_TEXT = sql.raw(`iif(typeof("eventType") = 'blob', lower(format('%.8s-%.4s-%.4s-%.4s-%s',
+  ${[1, 9, 13, 17, 21].map((at) => `substr(hex("eventType"), ${at})`)})), "eventType")`);
+
 const PENDING_SAMPLED = 1000;
 
 export const eventQueries = {
@@ -50,7 +54,7 @@ async function fillsPageFromPending(
     .select("sourceId")
     .where("workspaceId", "=", workspaceId)
     .where("outcome", "=", "pending");
-  if (since !== undefined || until !== undefined) next = next.where(receivedWithin({ since, until }));
+  if (since !== undefined || until !== undefined) next = next.where(receivedWithin(session, { since, until }));
   if (cursor) next = next.where("id", order === "asc" ? ">" : "<", cursor as EventId);
   const rows = await next.orderBy("id", order).limit(PENDING_SAMPLED).execute();
   const wanted = new Set(sourceIds);
@@ -62,7 +66,7 @@ function branches(session: Session, filter: EventFilter, usesWorkspaceIndex = fa
   const { workspaceId, sourceIds, verificationState: state, eventType, duplicateOf, since, until } = filter;
   let all = session.db.selectFrom("events").select("id");
   if (filter.id) all = all.where("id", "=", filter.id);
-  if (since !== undefined || until !== undefined) all = all.where(receivedWithin({ since, until }));
+  if (since !== undefined || until !== undefined) all = all.where(receivedWithin(session, { since, until }));
   if (state) all = all.where("verificationState", "=", sql.lit(state));
   const isExactType = eventType !== undefined && !eventType.includes("*");
   if (eventType !== undefined) {
@@ -100,8 +104,8 @@ function branches(session: Session, filter: EventFilter, usesWorkspaceIndex = fa
 
 /** Matches as a route's filter does: `*` is the only wildcard, and case counts. SQLite's LIKE would ignore case. */
 function typeMatches({ dialect }: Session, pattern: string): RawBuilder<boolean> {
-  // The concatenation keeps the planner off the index by type, whose ranges are not in id order.
-  if (dialect === "sqlite") return sql`("eventType" || '') glob ${pattern.replace(/[?[]/g, "[$&]")}`;
+  // Both expressions keep the planner off the index by type, whose ranges are not in id order.
+  if (dialect === "sqlite") return sql`${TYPE_AS_TEXT} glob ${pattern.replace(/[?[]/g, "[$&]")}`;
   return sql`("eventType" || '') like ${pattern.replace(/[\\%_]/g, "\\$&").replace(/\*+/g, "%")}`;
 }
 

@@ -1,6 +1,5 @@
 import type { EventFilter, EventWithRequest } from "../../../model/event.ts";
-import { read, scan } from "../../query.ts";
-import { readNewestId } from "../id-time.ts";
+import { scan } from "../../query.ts";
 import { withRequests } from "../packs/read.ts";
 import { listEvents } from "./events.ts";
 
@@ -15,11 +14,6 @@ const EVENTS_AT_ONCE = 200;
 const BYTES_AT_ONCE = 1024 * 1024;
 
 export const exportQueries = {
-  /**
-   * An id that sorts just after every event stored so far, so that an export ends even while new events keep arriving.
-   */
-  exportEndId: read(async ({ db }): Promise<string> => `${await readNewestId(db)}+`),
-
   /** Each page is a short read of its own, so a slow download holds no snapshot open. */
   exportPage: scan(async (session, filter: EventFilter, cursor: string | null, endId: string): Promise<ExportPage> => {
     const listed = await listEvents(session, filter, { order: "asc", cursor, endId, limit: EVENTS_AT_ONCE });

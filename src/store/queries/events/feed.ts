@@ -49,14 +49,14 @@ export const feedQueries = {
   }),
 
   /** The position of the earliest event in the feed that was received at or after the time. */
-  firstSince: scan(async ({ db }, sourceId: SourceId, since: number): Promise<number | undefined> => {
-    const first = await db
+  firstSince: scan(async (session, sourceId: SourceId, since: number): Promise<number | undefined> => {
+    const first = await session.db
       .selectFrom("events")
       .select("feedPosition")
       .where("sourceId", "=", sourceId)
       .where("outcome", "=", "accepted")
       .where(NOT_PENDING)
-      .where(receivedWithin({ since }))
+      .where(receivedWithin(session, { since }))
       // Adding 0 stops the planner from scanning the whole feed through the index on `feedPosition`.
       .orderBy((column) => column("feedPosition", "+", 0))
       .limit(1)

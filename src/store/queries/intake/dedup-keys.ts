@@ -1,7 +1,9 @@
+import { sql } from "kysely";
 import type { WantedKey } from "../../../model/admission.ts";
 import { type EventId, sortTimeOf } from "../../../model/ids.ts";
 import { type ClockJump, MIN_JUMP_MS } from "../../../runtime/clock-jump.ts";
 import { DAY_MS } from "../../../runtime/time.ts";
+import { write } from "../../query.ts";
 import type { KeyHolder } from "../../schema.ts";
 import type { Session } from "../../session.ts";
 
@@ -109,30 +111,36 @@ function wasStampedBehind({ eventId, receivedAt }: KeyHolder, { byMs, seenAt }: 
 }
 
 /**
- * Deletes up to `limit` expired keys, and returns whether more may remain. A key that only looks expired, because it was
- * stored while the clock was behind, gets its true times instead.
+ * Deletes the expired keys among the next `limit` after `after`. Returns where to go on, or undefined at the end.
+ *
+ * The sweep walks the table in its own order. With random ids, deleting in order of expiry would write a page for each
+ * key, and would need one more index. A key that only looks expired, because it was stored while the clock was behind,
+ * gets its true times instead.
  */
-export async function sweepKeysAfterJump(
-  session: Session,
-  now: number,
-  jump: ClockJump,
-  limit: number,
-): Promise<boolean> {
-  const { db } = session;
-  const expired = await db.selectFrom("claims").selectAll().where("sweepAt", "<=", now).limit(limit).execute();
-  if (expired.length === 0) return false;
-  // Admit may renew a key meanwhile, so both statements test the expiry again.
-  const idsOf = (rows: KeyHolder[]): string[] => rows.map(({ id }) => id);
-  await db
-    .updateTable("claims")
-    .set((column) => ({ receivedAt: column("receivedAt", "+", jump.byMs), sweepAt: column("sweepAt", "+", jump.byMs) }))
-    .where("id", "in", session.list(idsOf(expired.filter((row) => wasStampedBehind(row, jump)))))
-    .where("sweepAt", "<=", now)
-    .execute();
-  await db
-    .deleteFrom("claims")
-    .where("id", "in", session.list(idsOf(expired)))
-    .where("sweepAt", "<=", now)
-    .execute();
-  return expired.length === limit;
-}
+export const sweepKeys = write(
+  async (session, after: string, limit: number, now: number, jump?: ClockJump): Promise<string | undefined> => {
+    const { db } = session;
+    session.keepToIndexOrder();
+    const later = db.selectFrom("claims").select("id").where("id", ">", after).orderBy("id");
+    const last = await later
+      .limit(1)
+      .offset(limit - 1)
+      .executeTakeFirst();
+    // Admit may renew a key meanwhile, so every statement tests the expiry itself.
+    const isExpired = sql<boolean>`id > ${after} ${last ? sql`and id <= ${last.id}` : sql``} and "sweepAt" <= ${now}`;
+    if (jump) {
+      const expired = await db.selectFrom("claims").selectAll().where(isExpired).execute();
+      await db
+        .updateTable("claims")
+        .set((column) => ({
+          receivedAt: column("receivedAt", "+", jump.byMs),
+          sweepAt: column("sweepAt", "+", jump.byMs),
+        }))
+        .where("id", "in", session.list(expired.filter((row) => wasStampedBehind(row, jump)).map(({ id }) => id)))
+        .where("sweepAt", "<=", now)
+        .execute();
+    }
+    await db.deleteFrom("claims").where(isExpired).execute();
+    return last?.id;
+  },
+);

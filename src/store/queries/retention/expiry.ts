@@ -1,12 +1,11 @@
 // Rows that expire on their own, and not with an event. Each call deletes one batch, and returns true if more may
 // remain.
 import { type RawBuilder, sql } from "kysely";
-import type { ClockJump } from "../../../runtime/clock-jump.ts";
 import { DAY_MS } from "../../../runtime/time.ts";
 import { write } from "../../query.ts";
 import { PRIMARY_KEYS, type Table } from "../../schema.ts";
 import type { Session } from "../../session.ts";
-import { sweepKeysAfterJump } from "../intake/dedup-keys.ts";
+import { sweepKeys } from "../intake/dedup-keys.ts";
 import { sampleSeqs } from "./seq-samples.ts";
 
 const ROWS_AT_ONCE = 200;
@@ -16,13 +15,11 @@ const JOBS_KEPT_MS = 30 * DAY_MS;
 const ENDED_ALERTS_KEPT_MS = 90 * DAY_MS;
 
 export const expiryQueries = {
-  /** Dedup keys, nonces and captured responses. */
-  deleteKeysAndResponses: write(async (session, now: number, clockJump?: ClockJump): Promise<boolean> => {
-    const moreKeys = clockJump
-      ? await sweepKeysAfterJump(session, now, clockJump, ROWS_AT_ONCE)
-      : await deleteSome(session, "claims", sql`"sweepAt" <= ${now}`);
-    return (await deleteSome(session, "responses", sql`"expiresAt" <= ${now}`)) || moreKeys;
-  }),
+  sweepKeys,
+
+  deleteResponses: write(
+    (session, now: number): Promise<boolean> => deleteSome(session, "responses", sql`"expiresAt" <= ${now}`),
+  ),
 
   /** The old stats of these workspaces, sources and destinations. */
   deleteStats: write(async (session, ownerIds: string[], now: number): Promise<boolean> => {
@@ -50,9 +47,7 @@ export const expiryQueries = {
 async function deleteSome({ db }: Session, table: Table, expired: RawBuilder<unknown>): Promise<boolean> {
   const key = sql.join(PRIMARY_KEYS[table].map((column) => sql.ref(column)));
   const from = sql.table(table);
-  // Admit may renew a dedup key during this statement. PostgreSQL then rechecks only the outer condition, so repeat it.
-  const stillExpired = table === "claims" ? sql`${expired} and` : sql``;
-  const { numAffectedRows } = await sql`delete from ${from} where ${stillExpired} (${key}) in (
+  const { numAffectedRows } = await sql`delete from ${from} where (${key}) in (
     select ${key} from ${from} where ${expired} limit ${sql.lit(ROWS_AT_ONCE)})`.execute(db);
   return Number(numAffectedRows) === ROWS_AT_ONCE;
 }

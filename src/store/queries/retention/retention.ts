@@ -13,7 +13,7 @@ import {
   type RetentionRules,
 } from "../../../model/retention.ts";
 import { distinct, groupBy } from "../../../runtime/collections.ts";
-import { scan, write } from "../../query.ts";
+import { read, scan, write } from "../../query.ts";
 import type { SourceState } from "../../schema.ts";
 import type { Session } from "../../session.ts";
 import { addIncidents } from "../alerts/incidents.ts";
@@ -119,6 +119,12 @@ export const retentionQueries = {
     const destinationIds = await removeDeliveries(session, changes, doomedDeliveries, rules.now);
     await addIncidents(session, reportsOf(owed, rules.now));
     return { finished: true, destinationIds };
+  }),
+
+  /** A running total of the events that all sources have captured. */
+  capturedCount: read(async ({ db }): Promise<number> => {
+    const total = sql<number>`cast(coalesce(sum(seq), 0) as bigint)`.as("total");
+    return (await db.selectFrom("sequences").select(total).executeTakeFirstOrThrow()).total;
   }),
 
   reclaimSpace: write((session, urgent: boolean): Promise<boolean> => session.reclaimSpace(urgent)),

@@ -29,7 +29,7 @@ test("settings of format 1 are migrated after a rekey and a restore, and a chang
       .map(({ sealed }) => services.sealer.open(sealed).format);
   expect(new Set(await formatsOf("source"))).toEqual(new Set([undefined]));
   expect(await formatsOf("destination")).toContain(MIGRATIONS.destination.length + 1);
-  expect(await api.get("/sources/github")).toMatchObject({ handshake: null });
+  expect(await api.get("/sources/github")).toMatchObject({ handshake: null, respondWith: "auto" });
   expect((await api.get("/workspaces/acme")).limits).toMatchObject({ maxFailedBytes: null });
 
   const handshake = { challenge: "body.challenge" };

@@ -2,8 +2,18 @@ import { connect } from "node:net";
 import { expect, test } from "vitest";
 import { send } from "../support/api.ts";
 import { onCleanup } from "../support/cleanup.ts";
+import { cliOf } from "../support/cli.ts";
+import { FakeClock } from "../support/fake-clock.ts";
 import { startTestGateway } from "../support/gateway.ts";
-import { answerWith, CALL, expectBoltAnswers, sendTwilio, sourceOf, startBoltApp } from "../support/interactive.ts";
+import {
+  answerWith,
+  CALL,
+  expectBoltAnswers,
+  sendSlack,
+  sendTwilio,
+  sourceOf,
+  startBoltApp,
+} from "../support/interactive.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { holdRequests, times } from "../support/scene.ts";
 
@@ -133,4 +143,76 @@ test("the timeline does not claim an answer for a sender that hung up", async ()
   await new Promise((resolve) => socket.resume().end().on("close", resolve));
   held.release();
   expect((await source.waited()).handlerAnswer.outcome).toBe("sender_left");
+});
+
+test("an old command expires unless its route allows more, and a delayed one keeps no sender waiting", async () => {
+  const clock = new FakeClock(Date.now());
+  const { api } = await startTestGateway({}, { clock });
+  const receiver = await startReceiver();
+  async function commandThrough(route: object, destination: object = {}) {
+    const source = await sourceOf(api, "slack");
+    const { id } = await source.addDestination(receiver.url, destination);
+    const { data } = await api.get(`/routes?sourceId=${source.id}`);
+    await api.patch(`/routes/${data[0].id}`, route);
+    await sendSlack(source.ingestUrl, { command: "/deploy" });
+    return { id, outcome: (await source.waited()).handlerAnswer.outcome };
+  }
+  const byDefault = await commandThrough({}, { paused: true });
+  const patient = await commandThrough({ maxAgeSeconds: 7200 }, { paused: true });
+  expect((await commandThrough({ delaySeconds: 86_400 })).outcome).toBe("delayed");
+
+  clock.advance(1_801_000);
+  const statuses = [];
+  for (const { id } of [byDefault, patient]) {
+    await api.patch(`/destinations/${id}`, { paused: false });
+    const { data } = await api.until(`/deliveries?destinationId=${id}`, ({ data }) => data[0].status !== "queued");
+    statuses.push([data[0].status, data[0].skipReason]);
+  }
+  expect(statuses).toEqual([
+    ["skipped", "expired"],
+    ["delivered", null],
+  ]);
+});
+
+test("a sender is released when a transform drops its request or fails", async () => {
+  const { api } = await startTestGateway();
+  const source = await sourceOf(api, "twilio");
+  await source.addDestination((await startReceiver()).url);
+  const { data } = await api.get(`/routes?sourceId=${source.id}`);
+  for (const [result, outcome] of [
+    ["null", "skipped"],
+    ["missing.name", "attempt_failed"],
+  ]) {
+    await api.patch(`/routes/${data[0].id}`, { transform: { code: `export default () => ${result}` } });
+    expect((await sendTwilio(source.ingestUrl, CALL)).text).toBe(USUAL);
+    expect((await source.waited()).handlerAnswer.outcome).toBe(outcome);
+  }
+});
+
+test("an answer that quotes the destination's credential is masked", async () => {
+  const { api } = await startTestGateway();
+  const source = await sourceOf(api, "twilio");
+  const echo = await startReceiver(({ headers }, response) =>
+    answerWith(response, `${headers["x-api-key"]} in production`),
+  );
+  await source.addDestination(echo.url, { headers: { "x-api-key": "a-long-credential", "x-stage": "production" } });
+  const { text } = await sendTwilio(source.ingestUrl, CALL);
+  expect(text).toMatch(/ in production$/);
+  expect(text).not.toContain("a-long-credential");
+});
+
+test("the CLI sets each form of respondWith, and the filters' new parts", async () => {
+  const gateway = await startTestGateway();
+  const cli = cliOf(gateway);
+  const source = await sourceOf(gateway.api, "slack", { name: "chat" });
+  const { id } = await source.addDestination("http://127.0.0.1:9/", { name: "app" });
+  const set = async (flags: string) => (await cli.json(`sources update chat ${flags}`)).respondWith;
+  expect(await set("--respond-with-destination app")).toEqual({ destinationId: id });
+  expect(await set("--respond-with-timeout-ms 2s")).toEqual({ destinationId: id, timeoutMs: 2000 });
+  expect(await set("--respond-with false")).toBe(false);
+  expect(await set("--respond-with auto")).toBe("auto");
+
+  const any = [{ match: { "body.text": { contains: "x" } } }, { eventTypes: ["/ship"] }];
+  const route = await cli.json(`routes create starter app --exclude-event-type a,b --any ${JSON.stringify(any)}`);
+  expect(route.filter).toEqual({ excludeEventTypes: ["a", "b"], any });
 });

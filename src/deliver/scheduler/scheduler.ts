@@ -91,6 +91,7 @@ export class Scheduler {
   #fillingSinceMs: number | undefined;
   /** Nothing else starts while a request is being loaded, so that first attempts keep their order. */
   #isLoadingRequest = false;
+  #hasAwaitedWork = false;
   /** How many deliveries to buffer beyond those that could start now. */
   #extraDepth = 0;
   /** Batches from before this epoch of the buffer must not be sent. */
@@ -142,9 +143,9 @@ export class Scheduler {
     this.#buffer.expectMore();
   }
 
-  /** A sender waits for a new delivery. The next read returns it first, so what it must pass leaves the buffer. */
+  /** A sender waits for a new delivery, which must pass whatever has been read ahead. */
   onAwaitedWork(): void {
-    if (this.#buffer.firstAttempts.some(({ delivery }) => delivery.priority !== PRIORITY.awaited)) this.poll();
+    this.#hasAwaitedWork = true;
   }
 
   /** Deliveries have changed in the store, so none may start until it has been read again. */
@@ -187,6 +188,7 @@ export class Scheduler {
     const now = this.#now;
 
     const wait = this.#startBatches(plan);
+    if (this.#hasAwaitedWork) this.#makeWayForAwaited();
     // The minimum keeps a clock that was set back from extending the buffer's life.
     this.#lastProgressAt = Math.min(this.#lastProgressAt, now);
     const expiresAt = this.#lastProgressAt + READ_AHEAD_TTL_MS;
@@ -300,6 +302,17 @@ export class Scheduler {
     const mayHaveChanged = next === undefined || batch.epoch !== this.#buffer.epoch;
     if (mayHavePromoted || mayHaveChanged) this.#buffer.expectMore();
     else if (next.status === "retrying") this.#buffer.expectRetry(next.scheduledAt);
+  }
+
+  /**
+   * Empties the buffer, so that the next read returns the awaited delivery first. A read or a load that is under way is
+   * allowed to finish, or a stream of awaited deliveries could keep anything from starting.
+   */
+  #makeWayForAwaited(): void {
+    if (this.#buffer.isReading || this.#isLoadingRequest) return;
+    this.#hasAwaitedWork = false;
+    if (this.#buffer.firstAttempts.some(({ delivery }) => delivery.priority !== PRIORITY.awaited))
+      this.#buffer.discard();
   }
 
   /** Adds batches to the plan until something stops it, and says how long the buffered deliveries may now wait. */

@@ -19,6 +19,11 @@ export function parameterOf(request: RequestView, name: string): string | undefi
   return textAt(request, `${request.body.length === 0 ? "query" : "body"}.${name}`);
 }
 
+/** Whether the bytes that `parameterOf` reads hold this text. It rules a request out without decoding it. */
+export function parametersInclude({ body, query }: RequestView, text: string): boolean {
+  return body.length === 0 ? query.includes(text) : body.includes(text);
+}
+
 export function asText(value: Json | undefined): string | undefined {
   if (typeof value === "number") return String(value);
   return typeof value === "string" && value !== "" ? value : undefined;

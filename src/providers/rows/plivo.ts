@@ -2,7 +2,7 @@ import { parse, stringify } from "node:querystring";
 import type { FormFields } from "../../formats/form.ts";
 import { formFields, perRequest, sortedPairs } from "../kit/forms.ts";
 import { plivoAccount } from "../kit/plivo.ts";
-import { FORM, headerBytes, parameterOf } from "../kit/requests.ts";
+import { FORM, headerBytes, parameterOf, parametersInclude } from "../kit/requests.ts";
 import { splitUrl } from "../kit/urls.ts";
 import { malformed, missing } from "../kit/verdicts.ts";
 import type { Provider } from "../provider.ts";
@@ -44,7 +44,10 @@ export const plivo: Provider = {
   interactions: [
     {
       description: "a call's requests for XML, whose Event is StartApp or Redirect",
-      matches: (request) => ["StartApp", "Redirect"].includes(parameterOf(request, "Event") ?? ""),
+      matches: (request) =>
+        ["StartApp", "Redirect"].some(
+          (event) => parametersInclude(request, event) && parameterOf(request, "Event") === event,
+        ),
       waitMs: 14_000,
     },
   ],

@@ -4,7 +4,7 @@ import { RequestView } from "../../requests/request.ts";
 import { sha256Hex } from "../kit/digests.ts";
 import { formFields, perRequest, sortedPairs } from "../kit/forms.ts";
 import { EMPTY_XML_RESPONSE } from "../kit/replies.ts";
-import { amend, asText, FORM, isForm, parameterOf } from "../kit/requests.ts";
+import { amend, asText, FORM, parameterOf, parametersInclude } from "../kit/requests.ts";
 import { splitUrl } from "../kit/urls.ts";
 import { failed } from "../kit/verdicts.ts";
 import type { Provider, Scheme } from "../provider.ts";
@@ -101,12 +101,15 @@ const CALLBACK_PARAMETERS = [
 /** Twilio allows 15 seconds, which include making the connection. */
 const WAIT_MS = 14_000;
 
-/** Event Streams sends JSON, which need not be decoded to rule it out. */
-const hasParameters = (request: RequestView): boolean => request.body.length === 0 || isForm(request);
+/** The search of the bytes spares most callbacks the decoding. */
+function has(request: RequestView, name: string, value: string): boolean {
+  return parametersInclude(request, `${name}=${value}`) && parameterOf(request, name) === value;
+}
 
 function asksForCallTwiml(request: RequestView): boolean {
-  if (!hasParameters(request) || !LIVE_CALL_STATUSES.includes(parameterOf(request, "CallStatus") ?? "")) return false;
-  return !CALLBACK_PARAMETERS.some((name) => parameterOf(request, name));
+  if (CALLBACK_PARAMETERS.some((name) => parametersInclude(request, `${name}=`) && parameterOf(request, name)))
+    return false;
+  return LIVE_CALL_STATUSES.some((status) => has(request, "CallStatus", status));
 }
 
 export const twilio: Provider = {
@@ -135,7 +138,7 @@ export const twilio: Provider = {
   interactions: [
     {
       description: "incoming messages",
-      matches: (request) => hasParameters(request) && parameterOf(request, "SmsStatus") === "received",
+      matches: (request) => has(request, "SmsStatus", "received"),
       waitMs: WAIT_MS,
     },
     {

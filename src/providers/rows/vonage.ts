@@ -1,6 +1,6 @@
 import type { RequestView } from "../../requests/request.ts";
 import { readJwt } from "../kit/jwt.ts";
-import { parameterOf } from "../kit/requests.ts";
+import { parameterOf, parametersInclude } from "../kit/requests.ts";
 import { isFailure } from "../kit/verdicts.ts";
 import type { Provider } from "../provider.ts";
 import { bodyHashJwtScheme } from "../schemes/body-hash-jwt.ts";
@@ -54,7 +54,7 @@ export const vonage: Provider = {
     {
       description: "a call's requests for an NCCO, at its answer URL or with the caller's input",
       matches: (request) =>
-        fieldOf(request, "conversation_uuid") !== undefined &&
+        parametersInclude(request, "conversation_uuid") &&
         fieldOf(request, "from") !== undefined &&
         fieldOf(request, "status", "recording_url", "reason") === undefined,
       waitMs: 4500,

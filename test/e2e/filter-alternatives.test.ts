@@ -32,5 +32,5 @@ test("a route, a trigger, a job and a listener take the same events under any an
   }
   await expect(api.get(wait('{"any":[{}]}'))).rejects.toThrow("filter.any[0]");
   const job = await api.post("/jobs", { action: "erase", filter, dryRun: true });
-  expect((await api.until(`/jobs/${job.id}`, ({ status }) => status !== "running")).matched).toBe(2);
+  expect((await api.until(`/jobs/${job.id}`, ({ status }) => status !== "running")).affected).toBe(2);
 });

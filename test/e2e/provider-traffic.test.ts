@@ -55,7 +55,8 @@ function signWithSecret(verifier: Verifier): Sign {
 /** A source with one destination. `send` signs a request unless told not to, and waits for the decision on it. */
 async function openSource(verifier: Verifier, sign: Sign, filter?: object) {
   const { api, receiver } = shared();
-  const source = await providerSource(api, verifier);
+  // The rows describe Hookhold's own answers. handler-answer.test.ts covers the answers that it relays.
+  const source = await providerSource(api, verifier, { respondWith: false });
   const destination = await source.addDestination(`${receiver.url}/${source.id}`, { filter });
   let count = 0;
   async function newestDecided() {

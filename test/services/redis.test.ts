@@ -105,19 +105,15 @@ describe.skipIf(!findProgram("redis-server") && !process.env.CI)("Redis", () => 
 
   test("a limit that is lowered under an open connection blocks only the oversize body", async () => {
     const { redis, url } = await start();
-    const { addRoute, api, attempted } = await startSinkScene();
-    const { attempt, source, change } = await addRoute({ type: "redis", url, stream: "events" });
+    const { addRoute, api, attempted, retry } = await startSinkScene();
+    const { attempt, source } = await addRoute({ type: "redis", url, stream: "events" });
     const large = { padding: "x".repeat(1_100_000) };
     expect(await attempt(large)).toMatchObject(DELIVERED);
     await redis.config("SET", "proto-max-bulk-len", "1mb");
     const [oversize, next] = await sendInOrder(source, [large, {}]);
-    await attempted(next);
     // Redis's reply can be lost as it closes the socket. The retry then asks for the limit.
-    await change({ retryScheduleSeconds: [1] });
-    for (const eventId of [oversize, next]) {
-      const { id, status } = await attempted(eventId);
-      if (status === "retrying") await api.post(`/deliveries/${id}/replay`);
-    }
+    for (const delivery of [await attempted(oversize), await attempted(next)])
+      if (delivery.status === "retrying") await retry(delivery);
     expect(await api.delivery(oversize, "blocked")).toMatchObject(blocked("proto-max-bulk-len"));
     await api.delivery(next, "delivered");
   });

@@ -2,6 +2,7 @@
 import type { Socket } from "node:net";
 import type { TlsOptions } from "../../egress/index.ts";
 import { BLOCKED, type Outcome } from "../../model/outcome.ts";
+import { MISCONFIGURED } from "../results.ts";
 import type { Message, SendResult } from "../sink.ts";
 
 /** One server of a broker. */
@@ -73,13 +74,12 @@ export class SizeRefusal extends Error {
 export class Redirect extends Error {}
 
 const REJECTED: Outcome = { status: "retry", cause: "rejected" };
-const FAILING: Outcome = { status: "retry", cause: "rejected", receiverFault: true };
 const OVERLOADED: Outcome = { status: "retry", cause: "overloaded", receiverFault: true };
 
 /** The broker refused this message. */
 export const rejected = (error: string): SendResult => ({ outcome: REJECTED, error });
 /** No message can get through until someone acts, so it counts towards marking the destination down. */
-export const failing = (error: string): SendResult => ({ outcome: FAILING, error });
+export const failing = (error: string): SendResult => ({ outcome: MISCONFIGURED, error });
 export const overloaded = (error: string): SendResult => ({ outcome: OVERLOADED, error });
 
 export function tooLarge({ body }: Message, { bytes, setting }: SizeLimit): SendResult {

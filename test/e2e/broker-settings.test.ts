@@ -28,7 +28,7 @@ test.each([
   const moved = url.replace("127.0.0.1", "127.0.0.2");
   const path = `/destinations/${created.id}`;
   expect((await api.request("PATCH", path, { url: moved })).body.confirmation.input).toEqual({ auth: null });
-  const changed = await api.patch(path, { url: withUser(moved, userInfo) });
+  const changed = await api.patch(path, { url: withUser(moved, userInfo), auth: created.auth });
   expect(changed).toMatchObject({ url: moved, auth });
 
   const stored = await gateway.services.store.settings.since(0);
@@ -60,6 +60,7 @@ test.each([
   [{ ...AMQP, url: withUser(AMQP.url, `me:${SECRET}`), auth: { type: "basic", password: "x" } }, "url", "only once"],
   [{ ...REDIS, url: `${REDIS.url}?password=${SECRET}` }, "url", "takes no options"],
   [{ ...REDIS, url: "redis://127.0.0.1/events" }, "url", "a database's number"],
+  [{ ...REDIS, type: undefined }, "type", "must be redis for a URL that starts with rediss://"],
   [{ ...REDIS, url: "http://127.0.0.1" }, "url", "must start with rediss:// or redis://"],
   [{ ...REDIS, auth: { type: "token", token: SECRET } }, "auth.type", "must be basic"],
   [{ ...NATS, subject: "a 0\r\nPUB b" }, "subject", "spaces or line breaks"],

@@ -66,6 +66,7 @@ describe.skipIf(!findRabbit() && !process.env.CI)("RabbitMQ", () => {
   conformance(() => ({
     ...server(),
     oversizeBytes: 50_000,
+    reservedHeader: "cc",
     async newTarget() {
       const { settings, peek } = await newQueue();
       return {

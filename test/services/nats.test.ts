@@ -78,6 +78,7 @@ describe.skipIf(!findProgram("nats-server") && !process.env.CI)("NATS", () => {
     // The body alone would fit, but the limit counts the headers too.
     oversizeBytes: 64 * 1024 - 100,
     deduplicates: true,
+    reservedHeader: "nats-rollup",
     async newTarget() {
       const { subject, read } = await server().newStream();
       return {

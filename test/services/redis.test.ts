@@ -46,6 +46,7 @@ describe.skipIf(!findProgram("redis-server") && !process.env.CI)("Redis", () => 
   conformance(() => ({
     ...server(),
     oversizeBytes: 1_100_000,
+    reservedHeader: "body",
     async newTarget() {
       const stream = `webhooks {${randomUUID()}} * é`;
       return {

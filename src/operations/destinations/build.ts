@@ -6,7 +6,7 @@ import { MASK } from "../../model/stored-request.ts";
 import { newSigningSecret } from "../../requests/signature.ts";
 import { originOf, originOnly } from "../../secrets/origin-only.ts";
 import { rotatedOutWith } from "../../secrets/rotated-out.ts";
-import { DEFAULT_SINK_TYPE, defaultsOf, kindOf, sinkFieldsOf } from "../../sinks/index.ts";
+import { allKinds, DEFAULT_SINK_TYPE, defaultsOf, kindOf, sinkFieldsOf } from "../../sinks/index.ts";
 import { freeName, isDefaultName } from "../default-names.ts";
 import type { Context } from "../operation.ts";
 import { invalid } from "../problem.ts";
@@ -29,6 +29,10 @@ export function newDestination(
   { type = DEFAULT_SINK_TYPE, url }: { type?: string; url: string },
   signingSecret: string = newSigningSecret(),
 ): Destination {
+  const [scheme = ""] = url.toLowerCase().split("://", 1);
+  const owner = allKinds().find(({ schemes = {} }) => Object.hasOwn(schemes, scheme));
+  if (owner && owner.type !== type)
+    throw invalid([{ field: "type", message: `must be ${owner.type} for a URL that starts with ${scheme}://` }]);
   return {
     id: newId(context.clock.now()),
     workspaceId: context.caller.workspace.id,

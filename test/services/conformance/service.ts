@@ -14,6 +14,8 @@ export interface Service {
   textOnly?: boolean;
   /** The server drops a retry of a message that it already has. */
   deduplicates?: boolean;
+  /** A header that the server would obey, which the sink must leave out. */
+  reservedHeader?: string;
   /** Settings without which the server would refuse an unverified event. */
   forUnverifiedEvents?: object;
   /** The server is an emulator that loses its messages when it stops. */

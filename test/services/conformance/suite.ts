@@ -70,10 +70,12 @@ export function conformance(service: () => Service) {
   });
 
   test("a route's redact and transform shape the message, and its signature covers the result", async () => {
+    const { reservedHeader } = service();
+    const headers = { "x-tenant": "acme", ...(reservedHeader && { [reservedHeader]: "x" }) };
     const code = `export default (request) => ({
       ...request,
       body: { ...request.body, shaped: true },
-      headers: { "x-tenant": "acme", body: "x" },
+      headers: ${JSON.stringify(headers)},
     })`;
     const { attempt, target, destination } = await setUp({ redact: ["body.email"], transform: { code } });
     expect(await attempt({ id: 1, email: "someone@example.com" })).toMatchObject(DELIVERED);
@@ -81,6 +83,7 @@ export function conformance(service: () => Service) {
     expect(arrived.body.toString()).toBe('{"id":1,"shaped":true}');
     if (!arrived.headers) return;
     expect(arrived.headers["x-tenant"]).toBe("acme");
+    if (reservedHeader) expect(arrived.headers).not.toHaveProperty(reservedHeader);
     expect(isSignedWith(arrived as any, destination.signingSecret)).toBe(true);
   });
 

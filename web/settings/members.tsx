@@ -9,7 +9,6 @@ import { EditForm } from "../ui/edit-form.tsx";
 import { SelectField, TextField } from "../ui/fields.tsx";
 import { confirm, DialogForm } from "../ui/form.tsx";
 import type { FormValues } from "../ui/form-values.ts";
-import { capitalised } from "../ui/format.ts";
 import { Notice } from "../ui/notice.tsx";
 import { Card } from "../ui/page.tsx";
 import { Pill } from "../ui/pill.tsx";
@@ -39,12 +38,10 @@ const COLUMNS: Column<Member>[] = [
     title: "Member",
     share: 45,
     cell: (member) => (
-      <>
+      <div style={{ whiteSpace: "normal", overflowWrap: "anywhere" }}>
         {member.group && <span className="muted">Group </span>}
-        <span className="strong" title={nameOf(member)}>
-          {nameOf(member)}
-        </span>
-      </>
+        <span className="strong">{nameOf(member)}</span>
+      </div>
     ),
   },
   { title: "Role", cell: ({ role }) => <Pill>{role}</Pill> },
@@ -105,7 +102,7 @@ function AccessFields({ before }: { before?: Member }): ReactNode {
         name="role"
         label="Role"
         description={ROLES[role]}
-        data={Object.keys(ROLES).map((value) => ({ value, label: capitalised(value) }))}
+        data={Object.keys(ROLES)}
         value={role}
         onChange={({ target }) => setRole(target.value as Member["role"])}
       />

@@ -6,6 +6,12 @@ import { CliError } from "../errors.ts";
 
 const WAIT_MS = 10 * MINUTE_MS;
 
+/** The empty icon keeps the browser from asking for one after the server has closed. */
+function pageOf(text: string): string {
+  const head = '<title>Hookhold</title><link rel="icon" href="data:,"><meta name="color-scheme" content="light dark">';
+  return `<!doctype html>${head}<p style="font: 1.1rem system-ui; margin-top: 20vh; text-align: center">${text}</p>`;
+}
+
 /** Listens on loopback for the browser, as RFC 8252 describes. Only a request that knows `state` is believed. */
 export async function awaitCallback(
   state: string,
@@ -21,9 +27,9 @@ export async function awaitCallback(
       const query = new URLSearchParams(request.url?.split("?")[1]);
       const given = query.get("code");
       const isOurs = query.get("state") === state;
-      response.writeHead(isOurs ? 200 : 404, { "content-type": "text/plain; charset=utf-8", connection: "close" });
-      if (!isOurs) return void response.end("This is not the login that the terminal is waiting for.\n");
-      response.end(`${given ? "Confirmed" : "Cancelled"}. Close this tab, and go back to the terminal.\n`, () =>
+      response.writeHead(isOurs ? 200 : 404, { "content-type": "text/html; charset=utf-8", connection: "close" });
+      if (!isOurs) return void response.end(pageOf("This is not the login that the terminal is waiting for."));
+      response.end(pageOf(`${given ? "Confirmed" : "Cancelled"}. Close this tab, and go back to the terminal.`), () =>
         given ? resolve(given) : reject(new CliError("The login was cancelled in the browser.")),
       );
     });

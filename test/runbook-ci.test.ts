@@ -46,7 +46,8 @@ test("staging and production from CI", async () => {
   });
   expect(await cli.run(check, production)).toMatchObject({ code: 1, stderr: expect.stringContaining("differs") });
   const runs = [await cli.ok(toStaging, staging)];
-  for (const command of [plan, deploy, check]) runs.push(await cli.ok(command, production));
+  const planner = { cwd, env: { ...production.env, HOOKHOLD_API_KEY: keys[2] } };
+  runs.push(await cli.ok(plan, planner), await cli.ok(deploy, production), await cli.ok(check, planner));
   expect(JSON.stringify(runs)).not.toMatch(/whsec_|0123456789abcdef/);
 
   const inStaging = clientOf(gateway, { workspace: "staging" });

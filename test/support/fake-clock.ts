@@ -30,6 +30,11 @@ export class FakeClock implements Clock {
     this.#now += ms;
   }
 
+  /** Fires every timer now, although no time passes. */
+  fireAll() {
+    for (const timer of [...this.#timers]) if (this.#timers.delete(timer)) timer.task();
+  }
+
   /** Lets time pass on both clocks, then fires the timers that fell due, in order. */
   advance(ms: number) {
     this.#monotonicMs += ms;

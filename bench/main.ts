@@ -6,6 +6,7 @@ import { Argument, program } from "commander";
 import { findRabbit } from "../test/services/servers/rabbitmq.ts";
 import { findProgram } from "../test/support/postgres.ts";
 import { backup } from "./measures/backup.ts";
+import { debounce } from "./measures/debounce.ts";
 import { fullStore } from "./measures/full-store.ts";
 import { latency } from "./measures/latency.ts";
 import { hugeBodies, idle } from "./measures/memory.ts";
@@ -25,6 +26,7 @@ const MEASURES: Record<string, (plan: Plan) => Promise<Target[]>> = {
   latency,
   strain,
   "full-store": fullStore,
+  debounce,
   backup,
   "huge-bodies": hugeBodies,
   idle,

@@ -10,14 +10,18 @@ export class BacklogReport {
   readonly #deps: { store: PackStore; clock: Clock; log: Log };
   #progress: { packed: number; total: number } | undefined;
   #reportedAtMs = 0;
+  #hasBegun = false;
 
   constructor(deps: { store: PackStore; clock: Clock; log: Log }) {
     this.#deps = deps;
   }
 
+  /** Only the first call does anything. */
   async begin(): Promise<void> {
+    if (this.#hasBegun) return;
+    this.#hasBegun = true;
     const { packs } = this.#deps.store;
-    if (!(await packs.looseFromNewest(WORTH_REPORTING))) return;
+    if (!(await packs.fromNewest("requests", WORTH_REPORTING))) return;
     this.#progress = { packed: 0, total: await packs.countLoose() };
     this.#report("Packing stored requests in the background");
   }

@@ -1,13 +1,15 @@
 import type { UpkeepLoop } from "../coordination/on-one-node.ts";
+import type { EventId, WorkspaceId } from "../model/ids.ts";
 import { BackgroundLoop, type Next } from "../runtime/background-loop.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { runThenPause } from "../runtime/duty-cycle.ts";
 import type { Log } from "../runtime/log.ts";
-import { MINUTE_MS } from "../runtime/time.ts";
 import { DamagedPackError } from "../store/errors.ts";
 import { PACK_BYTES } from "../store/pack-format.ts";
+import type { RemovedRequest } from "../store/schema.ts";
 import { BacklogReport } from "./backlog-report.ts";
 import { type PackStore, purgeOne } from "./purge.ts";
+import { QueueWalk } from "./queue-walk.ts";
 
 export interface PackerDeps {
   store: PackStore;
@@ -15,10 +17,6 @@ export interface PackerDeps {
   log: Log;
 }
 
-/** The newest requests stay loose, because deliveries and consumers are about to read them. */
-const LOOSE_KEPT = 1000;
-/** This often, every loose request is packed, however few there are. */
-const FLUSH_EVERY_MS = MINUTE_MS;
 /** The pause between polls starts short, so that steady traffic is packed in small transactions, and grows when idle. */
 const FIRST_POLL_MS = 100;
 const LAST_POLL_MS = 3200;
@@ -31,14 +29,14 @@ export class Packer implements UpkeepLoop {
   readonly #loop: BackgroundLoop;
   readonly #backlog: BacklogReport;
   readonly #loggedDamage = new Set<string>();
-  /** Both walks go in id order, past whatever cannot be done yet. Each flush starts them again. */
-  #looseAfter = "";
-  #removedAfter = "";
-  #flush: { through: string; startedAtMs: number; isDone: boolean } | undefined;
+  readonly #loose: QueueWalk<{ id: EventId; workspaceId?: WorkspaceId }>;
+  readonly #removed: QueueWalk<RemovedRequest>;
   #pollMs = FIRST_POLL_MS;
 
   constructor(deps: PackerDeps) {
     this.#deps = deps;
+    this.#loose = new QueueWalk(deps, "requests", (id) => deps.store.packs.nextLoose(id));
+    this.#removed = new QueueWalk(deps, "removedRequests", (id) => deps.store.packs.nextRemoved(id));
     this.#backlog = new BacklogReport(deps);
     this.#loop = new BackgroundLoop("Packing", deps, () => this.#step());
   }
@@ -59,62 +57,40 @@ export class Packer implements UpkeepLoop {
   }
 
   async #purgeNext(): Promise<boolean> {
-    const { store } = this.#deps;
-    const removed = await store.packs.nextRemoved(this.#removedAfter);
-    if (!removed) return false;
-    try {
-      await purgeOne(store, removed);
-    } catch (error) {
-      this.#noteDamage(error);
-      this.#removedAfter = removed.id;
-    }
+    const next = await this.#removed.next();
+    if (!next) return false;
+    if (await purgeOne(this.#deps.store, next.row).catch((error) => this.#noteDamage(error)))
+      this.#removed.pass(next.row);
     return true;
   }
 
   async #packNext(): Promise<boolean> {
-    const { packs } = this.#deps.store;
-    const flush = await this.#currentFlush();
-    const crowdedThrough = (await packs.looseFromNewest(LOOSE_KEPT)) ?? "";
-    const through = [crowdedThrough, flush.through].sort()[1] as string;
-    const next = through > this.#looseAfter ? await packs.nextLoose(this.#looseAfter) : undefined;
-    if (!next || next.id > flush.through) {
-      flush.isDone = true;
-      this.#backlog.end();
-    }
-    if (!next || next.id > through) return false;
-
-    const { id, workspaceId } = next;
-    try {
-      if (workspaceId) {
-        const change = await packs.preparePacking(workspaceId, id, through);
-        const isSmall = change.packs.reduce((sum, { rawBytes }) => sum + rawBytes, 0) < PACK_BYTES / 2;
-        const commit = (): Promise<boolean> => packs.commit(change);
-        if (!(await (isSmall ? runThenPause(SMALL_PACK_PAUSE_RATIO, commit) : commit()))) return true;
-        this.#backlog.advance(change.loose.length);
-      }
-    } catch (error) {
-      this.#noteDamage(error);
-    }
-    this.#looseAfter = id;
+    await this.#backlog.begin();
+    const next = await this.#loose.next();
+    if (!this.#loose.isFlushing) this.#backlog.end();
+    if (!next) return false;
+    const { row, through } = next;
+    const packing = row.workspaceId ? this.#pack(row.workspaceId, row.id, through) : undefined;
+    if ((await packing?.catch((error) => this.#noteDamage(error))) !== false) this.#loose.pass(row);
     return true;
   }
 
-  async #currentFlush(): Promise<{ through: string; isDone: boolean }> {
-    const { store, clock } = this.#deps;
-    const last = this.#flush;
-    if (last && (!last.isDone || clock.monotonicMs() - last.startedAtMs < FLUSH_EVERY_MS)) return last;
-    if (!last) await this.#backlog.begin();
-    this.#looseAfter = "";
-    this.#removedAfter = "";
-    const through = (await store.packs.looseFromNewest(0)) ?? "";
-    this.#flush = { through, startedAtMs: clock.monotonicMs(), isDone: false };
-    return this.#flush;
+  /** Returns false if another change got there first. */
+  async #pack(workspaceId: WorkspaceId, firstId: EventId, through: string): Promise<boolean> {
+    const { packs } = this.#deps.store;
+    const change = await packs.preparePacking(workspaceId, firstId, through);
+    const isSmall = change.packs.reduce((sum, { rawBytes }) => sum + rawBytes, 0) < PACK_BYTES / 2;
+    const commit = (): Promise<boolean> => packs.commit(change);
+    const isCommitted = await (isSmall ? runThenPause(SMALL_PACK_PAUSE_RATIO, commit) : commit());
+    if (isCommitted) this.#backlog.advance(change.loose.length);
+    return isCommitted;
   }
 
-  /** Logs each damaged pack once, and rethrows any other error. */
-  #noteDamage(error: unknown): void {
+  /** Logs each damaged pack once and returns true, so that the walk goes past it. Rethrows any other error. */
+  #noteDamage(error: unknown): true {
     if (!(error instanceof DamagedPackError)) throw error;
     if (!this.#loggedDamage.has(error.message)) this.#deps.log.error(error.message);
     this.#loggedDamage.add(error.message);
+    return true;
   }
 }

@@ -1,58 +1,51 @@
 // Splits text into the terms that a pack's Bloom filter holds. Stored filters depend on these rules and on the hash.
+import { randomInt } from "node:crypto";
 import { charsetOf, decodeText } from "../formats/charset.ts";
 import type { RequestView } from "../requests/request.ts";
 import { plainText, textOfByteString } from "./request-texts.ts";
 
-const MIN_WORD_LENGTH = 3;
+const MIN_WORD_BYTES = 3;
 const FNV_OFFSET = 0x811c9dc5 | 0;
 const FNV_PRIME = 0x01000193;
+/** Random, so that a sender cannot choose words that all want the same slot. */
+const SCATTER = randomInt(2 ** 32) | 1;
 
-/** Letters beyond ASCII, up to where the symbols and the scripts without spaces begin. */
-const [FIRST_OTHER_LETTER, END_OF_LETTERS] = [0xc0, 0x2000];
-const [SEPARATOR, JOINER] = [0, 1];
-/** For each ASCII code: a letter or digit in lower case, `JOINER` for the punctuation inside ids, or `SEPARATOR`. */
-const ASCII = Uint8Array.from({ length: 128 }, (_, code) => {
-  const character = String.fromCharCode(code).toLowerCase();
-  if (/[a-z\d]/.test(character)) return character.charCodeAt(0);
+/** Symbols beyond ASCII, and the scripts that put no spaces between words. */
+const NO_LETTERS = /[\x80-\xbf\u2000-\uffff]+/g;
+const SEPARATOR = 0;
+const JOINER = 1;
+/** For each byte of UTF-8: itself if it is part of a word, `JOINER` for the punctuation inside ids, or `SEPARATOR`. */
+const BYTE_KINDS = Uint8Array.from({ length: 256 }, (_, byte) => {
+  const character = String.fromCharCode(byte);
+  if (/[a-z\d\x80-\xff]/.test(character)) return byte;
   return /[._@-]/.test(character) ? JOINER : SEPARATOR;
 });
 
 /** A set of terms, each as a 32-bit hash. Packing adds every word of every body, for which a `Set` is too slow. */
 export class TermSet {
+  readonly hashes: number[] = [];
   #slots = new Int32Array(1024);
-  #size = 0;
-
-  get size(): number {
-    return this.#size;
-  }
-
-  get hashes(): Int32Array {
-    return this.#slots.filter((hash) => hash !== 0);
-  }
 
   /**
    * Adds each word, and each pair of words that one joiner connects. The pairs make an address such as
    * "ann.lee@shop.test" rare even where each of its words is common.
    */
   addText(text: string): this {
-    const plain = plainText(text).toLowerCase();
-    let hash = FNV_OFFSET;
-    let length = 0;
+    const bytes = Buffer.from(plainText(text).toLowerCase().replace(NO_LETTERS, " "));
+    const end = bytes.length;
     let joinedTo = 0;
-    for (let at = 0; at <= plain.length; at++) {
-      const code = at < plain.length ? plain.charCodeAt(at) : SEPARATOR;
-      const isOtherLetter = code >= FIRST_OTHER_LETTER && code < END_OF_LETTERS;
-      const letter = code < 128 ? (ASCII[code] as number) : isOtherLetter ? code : SEPARATOR;
-      if (letter > JOINER) {
-        hash = Math.imul(hash ^ letter, FNV_PRIME);
-        length++;
-        continue;
+    for (let at = 0; at < end; at++) {
+      const start = at;
+      let hash = FNV_OFFSET;
+      let kind = SEPARATOR;
+      for (; at < end; at++) {
+        kind = BYTE_KINDS[bytes[at] as number] as number;
+        if (kind <= JOINER) break;
+        hash = Math.imul(hash ^ kind, FNV_PRIME);
       }
-      if (length >= MIN_WORD_LENGTH) this.#add(hash);
-      if (length > 0 && joinedTo !== 0) this.#add(Math.imul(joinedTo, FNV_PRIME) ^ hash);
-      joinedTo = length > 0 && letter === JOINER ? hash : 0;
-      hash = FNV_OFFSET;
-      length = 0;
+      if (at - start >= MIN_WORD_BYTES) this.#add(hash);
+      if (at > start && joinedTo !== 0) this.#add(Math.imul(joinedTo, FNV_PRIME) ^ hash);
+      joinedTo = at > start && kind === JOINER ? hash : 0;
     }
     return this;
   }
@@ -66,23 +59,20 @@ export class TermSet {
     this.addText(decodeText(bytes, charset) ?? textOfByteString(bytes.toString("latin1")));
   }
 
-  /** Open addressing with linear probing. Zero marks an empty slot, so that hash is stored as 1. */
+  /** Zero marks an empty slot, so that hash is stored as 1. */
   #add(term: number): void {
     const hash = term || 1;
-    const slots = this.#slots;
-    let at = mix(hash) & (slots.length - 1);
-    for (; slots[at] !== 0; at = (at + 1) & (slots.length - 1)) if (slots[at] === hash) return;
-    slots[at] = hash;
-    if (++this.#size * 2 < slots.length) return;
-    this.#slots = new Int32Array(slots.length * 4);
-    this.#size = 0;
-    for (const kept of slots) if (kept !== 0) this.#add(kept);
+    if (!insert(this.#slots, hash) || this.hashes.push(hash) * 4 < this.#slots.length) return;
+    this.#slots = new Int32Array(this.#slots.length * 8);
+    for (const kept of this.hashes) insert(this.#slots, kept);
   }
 }
 
-/** Spreads every bit of a 32-bit number over the result, by multiplying and shifting. */
-export function mix(value: number): number {
-  const once = Math.imul(value ^ (value >>> 16), 0x45d9f3b);
-  const twice = Math.imul(once ^ (once >>> 16), 0x45d9f3b);
-  return twice ^ (twice >>> 16);
+/** Open addressing with linear probing. Returns false if the hash was there already. */
+function insert(slots: Int32Array, hash: number): boolean {
+  const mask = slots.length - 1;
+  let at = (Math.imul(hash, SCATTER) >>> Math.clz32(mask)) & mask;
+  for (; slots[at] !== 0; at = (at + 1) & mask) if (slots[at] === hash) return false;
+  slots[at] = hash;
+  return true;
 }

@@ -140,6 +140,7 @@ export async function lockDeliveriesOf(
   const destinations = await session.db
     .selectFrom("deliveries")
     .select("destinationId")
+    .distinct()
     .where("eventId", "in", session.list(eventIds))
     .execute();
   const changes = await DeliveryChanges.begin(

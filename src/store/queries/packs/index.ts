@@ -7,7 +7,10 @@ import { commitChange } from "./commit.ts";
 import { preparePacking, prepareRemoval, prepareResealing, type SealedParts } from "./prepare.ts";
 import { openPack, SUMMARY_COLUMNS } from "./read.ts";
 
-const LOOKED_AT_AT_ONCE = 50;
+/** The two tables that the packer empties. */
+export type PackerQueue = "requests" | "removedRequests";
+
+const LOOKED_AT_AT_ONCE = 20;
 
 export const packQueries = {
   preparePacking,
@@ -15,10 +18,10 @@ export const packQueries = {
   prepareResealing,
   commit: commitChange,
 
-  /** The id of the loose request that has `newerCount` newer ones. Undefined if there are not so many. */
-  looseFromNewest: read(async (session, newerCount: number): Promise<EventId | undefined> => {
+  /** The id of the row that has `newerCount` newer ones. Undefined if there are not so many. */
+  fromNewest: read(async (session, queue: PackerQueue, newerCount: number): Promise<EventId | undefined> => {
     session.keepToIndexOrder();
-    const newestFirst = session.db.selectFrom("requests").select("id").orderBy("id", "desc");
+    const newestFirst = session.db.selectFrom(queue).select("id").orderBy("id", "desc");
     return (await newestFirst.limit(1).offset(newerCount).executeTakeFirst())?.id;
   }),
 

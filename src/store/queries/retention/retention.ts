@@ -20,7 +20,7 @@ import { addIncidents } from "../alerts/incidents.ts";
 import type { DeliveryChanges } from "../deliveries/delivery-changes.ts";
 import { lockDeliveriesOf } from "../deliveries/repair.ts";
 import { listEvents } from "../events/events.ts";
-import { COUNTED_COLUMNS, countBytes } from "../intake/source-bytes.ts";
+import { countBytes } from "../intake/source-bytes.ts";
 import { removeRequests } from "../packs/remove.ts";
 import { stampedTooEarly } from "./seq-samples.ts";
 
@@ -85,8 +85,16 @@ export const retentionQueries = {
    * holds, it sets `holdsEvent` on that delivery. The caller bounds the number of deliveries and the bytes.
    */
   deleteEvents: write(async (session, ids: EventId[], rules: RetentionRules): Promise<Deletion> => {
-    const sourceIds = [...(await session.get("events", ids, ["sourceId"])).values()].map(({ sourceId }) => sourceId);
-    const sources = await session.lock("sourceStates", distinct(sourceIds));
+    const ofSources = await session.db
+      .selectFrom("events")
+      .select("sourceId")
+      .distinct()
+      .where("id", "in", session.list(ids))
+      .execute();
+    const sources = await session.lock(
+      "sourceStates",
+      ofSources.map(({ sourceId }) => sourceId),
+    );
     const { changes, deliveries } = await lockDeliveriesOf(session, ids);
     const events = [...(await session.get("events", ids)).values()];
     const deliveriesOf = groupBy(deliveries, ({ eventId }) => eventId);
@@ -201,22 +209,19 @@ async function removeDeliveries(
 
 async function removeEvents(session: Session, sources: Map<string, SourceState>, events: StoredEvent[]): Promise<void> {
   if (events.length === 0) return;
-  const ids = session.list(events.map(({ id }) => id));
   await removeRequests(
     session,
     events.filter(({ erasedAt }) => erasedAt === null),
     "expired",
   );
-  // The rows as they are under the lock: one may have been re-verified or erased since it was listed.
-  const deleted = await session.db
+  await session.db
     .deleteFrom("events")
-    .where("id", "in", ids)
-    .returning(["sourceId", ...COUNTED_COLUMNS])
+    .where("id", "in", session.list(events.map(({ id }) => id)))
     .execute();
-  for (const event of deleted) countBytes(sources.get(event.sourceId) as SourceState, event, "removed");
-  for (const { sourceId, feedPosition } of events) {
-    const source = sources.get(sourceId) as SourceState;
-    source.feedFloor = Math.max(source.feedFloor, feedPosition ?? 0);
+  for (const event of events) {
+    const source = sources.get(event.sourceId) as SourceState;
+    countBytes(source, event, "removed");
+    source.feedFloor = Math.max(source.feedFloor, event.feedPosition ?? 0);
   }
   await session.update("sourceStates", [...sources.values()]);
 }

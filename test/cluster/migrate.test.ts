@@ -8,6 +8,7 @@ import { PRIMARY_KEYS } from "../../src/store/schema.ts";
 import { DATABASE_FILE } from "../../src/store/sqlite/index.ts";
 import { startTestGateway } from "../support/gateway.ts";
 import { githubSource } from "../support/github.ts";
+import { packedRequests } from "../support/packs.ts";
 import { runSql } from "../support/postgres.ts";
 import { runCli } from "../support/process.ts";
 import { startReceiver } from "../support/receiver.ts";
@@ -40,6 +41,9 @@ test("an install goes on where it was: ids, ingest URLs, secrets, keys, dedup, o
   const large = randomBytes(5_000_000);
   const open = await sendInOrder(source, [{ n: 1 }, large, { n: 3 }]);
   await api.admitted(open[2] as string);
+  // A restart packs the requests.
+  await gateway.restart();
+  await expect.poll(() => packedRequests(gateway.settings)).toHaveLength(4);
   const before = await Promise.all([api.all("/events"), api.all("/deliveries")]);
   await gateway.stop();
 

@@ -10,6 +10,7 @@ import { clientOf, cliOf } from "../support/cli.ts";
 import { sqlOn } from "../support/database.ts";
 import type { TestGateway } from "../support/gateway.ts";
 import { runJob } from "../support/jobs.ts";
+import { packedRequests } from "../support/packs.ts";
 import { findProgram } from "../support/postgres.ts";
 import { sendInOrder, sendMany, startScene } from "../support/scene.ts";
 import { sendSpellings, spellingsOf } from "../support/spellings.ts";
@@ -117,6 +118,7 @@ async function placesHolding(gateway: TestGateway, text: string, { files = true 
     const rows = await sqlOn(settings, `select * from "${table}"`);
     places.set(table, rows.flatMap(Object.values).map(String).join());
   }
+  places.set("packed requests", (await packedRequests(settings)).flatMap(Object.values).map(String).join());
   places.set("audit log", JSON.stringify(await gateway.api.all("/audit")));
   if (settings.databaseUrl) {
     const dump = execFileSync(findProgram("pg_dump") as string, [settings.databaseUrl], { encoding: "utf8" });

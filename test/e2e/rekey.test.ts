@@ -8,6 +8,7 @@ import * as storeModule from "../../src/store/store.ts";
 import { sqlOn } from "../support/database.ts";
 import type { Settings } from "../support/gateway.ts";
 import { runOn, startUsedInstall } from "../support/install.ts";
+import { packedRequests } from "../support/packs.ts";
 import { envOf, spawnCli } from "../support/process.ts";
 import { MASTER_KEY, STORE } from "../support/settings.ts";
 
@@ -51,6 +52,8 @@ async function keysInUse(settings: Settings) {
     settings,
     "select sealed from settings union select context from requests union select credentials from requests",
   );
+  for (const { context, credentials } of await packedRequests(settings))
+    rows.push({ sealed: context }, { sealed: credentials });
   return [...new Set(rows.flatMap(({ sealed }) => sealed?.split(".")[0] ?? []))].sort();
 }
 
@@ -59,6 +62,9 @@ describe("hookhold rekey", () => {
     const { gateway, api, receiver, source, waitPath, reverified } = await startUsedInstall({ masterKey: MASTER_KEY });
     const { settings } = gateway;
     const env = { HOOKHOLD_NEW_MASTER_KEY: NEW_KEY };
+    // A restart packs both requests.
+    await gateway.restart();
+    await expect.poll(() => packedRequests(settings)).toHaveLength(2);
     expect((await runOn(settings, ["rekey"], env)).stderr).toMatch(/Stop (it|every node) first/);
     await gateway.stop();
     expect((await runOn(settings, ["rekey"])).stderr).toContain("set it as HOOKHOLD_NEW_MASTER_KEY");

@@ -1,4 +1,5 @@
 // Stores that a release wrote, with work still open in them. docs/fault-testing.md says how they were made.
+
 import { createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,6 +8,7 @@ import { bodyOf, type Expected, sendSaved } from "../released/fixture.ts";
 import { copyDataDir, execute, expectedOf, FORMAT_1, loadDump, serveFixture } from "../released/open.ts";
 import type { Settings } from "../support/gateway.ts";
 import { runOn } from "../support/install.ts";
+import { packAll } from "../support/packs.ts";
 import type { Received } from "../support/receiver.ts";
 import { freshDatabase, STORE } from "../support/settings.ts";
 
@@ -147,6 +149,13 @@ describe.each(WAYS[STORE])("$name of format 1", ({ folder, prepare }) => {
     );
     await expectSameBodies(served, expected);
     expect(await served.api.get(`/audit/verify?anchor=${expected.auditAnchor}`)).toMatchObject({ intact: true });
+  });
+
+  test("its requests are packed, and come back the same", async () => {
+    const settings = await prepare();
+    const served = await serveFixture(settings, writtenAt);
+    await packAll(settings, served.clock);
+    await expectSameBodies(served, expected);
   });
 
   test("its sources have no handshake of their own", async () => {

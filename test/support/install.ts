@@ -2,6 +2,7 @@ import { send } from "./api.ts";
 import { sqlOn } from "./database.ts";
 import { type Settings, startTestGateway } from "./gateway.ts";
 import { githubSource } from "./github.ts";
+import { packedRequests } from "./packs.ts";
 import { envOf, runCli } from "./process.ts";
 import { startReceiver } from "./receiver.ts";
 
@@ -44,8 +45,9 @@ export async function startUsedInstall(overrides: Settings = {}) {
 
 /** Every row that a restore must bring back as it was. */
 export async function historyOf(settings: Settings) {
-  const tables = ["events", "requests", "claims", "deliveries", "attempts", "sequences", "sourceStates", "stats"];
+  const tables = ["events", "claims", "deliveries", "attempts", "sequences", "sourceStates", "stats"];
   const history: Record<string, unknown> = {};
   for (const table of tables) history[table] = await sqlOn(settings, `select * from "${table}" order by 1, 2, 3`);
-  return history;
+  const requests = [...(await packedRequests(settings)), ...(await sqlOn(settings, "select * from requests"))];
+  return { ...history, requests: requests.sort((a, b) => (a.id < b.id ? -1 : 1)) };
 }

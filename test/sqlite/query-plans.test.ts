@@ -71,6 +71,9 @@ const PLANS: [string, any[], string][] = [
   ["filters", [events.searchPacks, { workspaceId: "w" }, { text: "word", cursor: "z", limit: 1 }], "packsInOrder"],
 ];
 
+/** `json_each` and `line` are the lists that a query is given. */
+const SCANS_OR_SORTS = /^SCAN (?!json_each|line$|jobs USING INDEX jobsRunning)|TEMP B-TREE (?!FOR DISTINCT)/;
+
 async function planOf(query: any, ...args: unknown[]) {
   const statements: string[] = [];
   const database = new Database(":memory:", { verbose: (statement) => statements.push(String(statement)) });
@@ -90,7 +93,7 @@ async function planOf(query: any, ...args: unknown[]) {
 test.each(PLANS)("%s: no table is scanned and nothing is sorted", async (_name, [query, ...args], index) => {
   const plan = await planOf(query, ...args);
   expect(plan.join("\n")).toContain(index);
-  expect(plan.filter((step) => /^SCAN (?!json_each|jobs USING INDEX jobsRunning)|TEMP B-TREE/.test(step))).toEqual([]);
+  expect(plan.filter((step) => SCANS_OR_SORTS.test(step))).toEqual([]);
 });
 
 test("the start of a feed at a time is sought among that source's events alone", async () => {

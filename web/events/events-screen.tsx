@@ -79,10 +79,7 @@ export function EventsScreen(): ReactNode {
                   selectedId={id}
                   empty={<NoEvents isFiltered={Object.values(input).some(Boolean)} hasMore={nextCursor !== null} />}
                 />
-                <Pager
-                  nextCursor={nextCursor}
-                  older={input.q ? "Search older events" : input.unreadBy ? "More" : "Older"}
-                />
+                <Pager nextCursor={nextCursor} older={input.q ? "Search further" : input.unreadBy ? "More" : "Older"} />
               </>
             )}
           </Loaded>

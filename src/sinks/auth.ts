@@ -1,5 +1,6 @@
 // The `auth` setting. Each kind of destination lists the methods that it takes.
 import { z } from "zod";
+import { MASK } from "../model/stored-request.ts";
 import { originOf } from "../secrets/origin-only.ts";
 import { type PartedSetting, secret, withSecretParts } from "./fields.ts";
 import { readNatsCredentials } from "./nats-credentials.ts";
@@ -11,6 +12,9 @@ const text = (maxLength: number): z.ZodString => z.string().trim().min(1).max(ma
 /** These values go into a header, or into the scope of a signature. */
 const word = (maxLength: number): z.ZodString =>
   text(maxLength).regex(/^[!-~]*$/, "expected printable ASCII without spaces");
+/** The mask that the API shows may be sent back, and then stands for the stored secret. */
+const secretWord = (maxLength: number): z.ZodString =>
+  text(maxLength).regex(new RegExp(`^([!-~]*|${MASK})$`), "expected printable ASCII without spaces");
 const awsName = text(60).regex(/^[a-z\d-]*$/, "expected lower-case letters, digits and hyphens");
 
 export const basicAuth = z
@@ -24,7 +28,7 @@ export const basicAuth = z
 export const tokenAuth = z
   .strictObject({
     type: z.literal("token"),
-    token: secret(word(MAX_SECRET_LENGTH).describe("The token that the broker asks for.")),
+    token: secret(secretWord(MAX_SECRET_LENGTH).describe("The token that the broker asks for.")),
   })
   .meta({ title: "Token" });
 
@@ -43,8 +47,8 @@ export const awsAuth = z
   .strictObject({
     type: z.literal("aws_sigv4"),
     accessKeyId: word(128).describe("The AWS access key's id."),
-    secretAccessKey: secret(word(1000).describe("The AWS access key's secret.")),
-    sessionToken: secret(word(MAX_SECRET_LENGTH).describe("Only for temporary AWS credentials.")).optional(),
+    secretAccessKey: secret(secretWord(1000).describe("The AWS access key's secret.")),
+    sessionToken: secret(secretWord(MAX_SECRET_LENGTH).describe("Only for temporary AWS credentials.")).optional(),
     region: awsName.describe("Such as eu-west-1. Needed unless the URL's host names it.").optional(),
     service: awsName.describe("Such as execute-api or lambda. Needed unless the URL's host names it.").optional(),
   })

@@ -4,7 +4,7 @@
 import type { Bodies } from "../bodies/bodies.ts";
 import { PoisonBodyError } from "../bodies/task.ts";
 import type { AttemptResult } from "../model/attempt-result.ts";
-import type { Skip } from "../model/delivery.ts";
+import type { ShapedBy, Skip } from "../model/delivery.ts";
 import { PRIORITY } from "../model/delivery.ts";
 import type { DueDelivery, OutboundRequest } from "../model/due-delivery.ts";
 import { BLOCKED, UNREACHABLE } from "../model/outcome.ts";
@@ -56,6 +56,7 @@ interface PendingAttempt {
   startedAt: number;
   startedAtMonotonicMs: number;
   message: Message | undefined;
+  shapedBy: ShapedBy | null;
   /** A `Skip` ends the delivery as `skipped`, without an attempt. */
   result: SendResult | Skip | undefined;
 }
@@ -110,6 +111,7 @@ async function prepareAndSend(
       startedAt: clock.now(),
       startedAtMonotonicMs: clock.monotonicMs(),
       message: undefined,
+      shapedBy: null,
       result: undefined,
     };
   });
@@ -121,6 +123,7 @@ async function prepareAndSend(
       attempt.result = step.result;
       continue;
     }
+    attempt.shapedBy = step?.shapedBy ?? null;
     try {
       const request = step?.request ?? viewOf(attempt.due.request as OutboundRequest, deps.maxBodyBytes);
       const envelope = await prepareEnvelope(deps, destination, attempt, request, step?.reshaping);
@@ -231,7 +234,7 @@ function messageFor(
 function toRecord(
   { clock, random, log }: AttemptDeps,
   destination: Destination,
-  { due: { delivery }, startedAt, startedAtMonotonicMs }: PendingAttempt,
+  { due: { delivery }, startedAt, startedAtMonotonicMs, shapedBy }: PendingAttempt,
   { outcome, error, statusCode, responseBody, answer }: SendResult,
 ): Attempted {
   const durationMs = Math.round(clock.monotonicMs() - startedAtMonotonicMs);
@@ -255,6 +258,7 @@ function toRecord(
       durationMs,
       statusCode: statusCode ?? null,
       error: failed ? (error ?? "the receiver did not take the message").slice(0, MAX_ERROR_LENGTH) : null,
+      shapedBy,
     },
     next,
     responseBody,

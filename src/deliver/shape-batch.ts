@@ -1,6 +1,6 @@
 // The step of an attempt that applies its route's `redact` and `transform`. It fails closed: a delivery whose route
 // shapes is sent shaped, or not at all.
-import type { Skip } from "../model/delivery.ts";
+import type { ShapedBy, Skip } from "../model/delivery.ts";
 import type { DueDelivery, OutboundRequest } from "../model/due-delivery.ts";
 import { BLOCKED } from "../model/outcome.ts";
 import { type Destination, type Route, shapes } from "../model/settings.ts";
@@ -31,7 +31,7 @@ export interface ShapingDeps {
 
 /** What one delivery's attempt goes on with. */
 export type ShapingStep =
-  | { request: RequestView; reshaping?: Reshaping; growthBytes: number }
+  | { request: RequestView; reshaping?: Reshaping; shapedBy?: ShapedBy; growthBytes: number }
   /** Nothing is sent. */
   | { result: SendResult | Skip };
 
@@ -146,5 +146,10 @@ async function stepOf(
   if (!result) return undefined;
   if (result.status === "dropped") return { result: DROPPED };
   if (result.status !== "shaped") return { result: { outcome: BLOCKED, error: (result as Failed).error } };
-  return { ...shapedRequestOf(sent, result), growthBytes: Math.max(0, (result.body?.length ?? 0) - sent.body.length) };
+  const shapedBy = route.redact && route.transform ? "redact transform" : route.redact ? "redact" : "transform";
+  return {
+    ...shapedRequestOf(sent, result),
+    shapedBy,
+    growthBytes: Math.max(0, (result.body?.length ?? 0) - sent.body.length),
+  };
 }

@@ -101,6 +101,8 @@ export interface Delivery {
   timing?: string | null;
 }
 
+export type ShapedBy = "redact" | "transform" | "redact transform";
+
 export interface Attempt {
   deliveryId: DeliveryId;
   number: number;
@@ -109,6 +111,8 @@ export interface Attempt {
   durationMs: number;
   statusCode: number | null;
   error: string | null;
+  /** The route's settings that made what the attempt sent. */
+  shapedBy?: ShapedBy | null;
 }
 
 /** When an open delivery is due, unless a FIFO head blocks it. `DUE_TIME` in queries/deliveries/fifo.ts is the same in SQL. */

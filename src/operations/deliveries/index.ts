@@ -21,6 +21,7 @@ const attemptSchema = z.object({
   durationMs: z.int(),
   statusCode: z.int().nullable(),
   error: z.string().nullable(),
+  shapedBy: z.array(z.enum(["redact", "transform"])).describe("The route's settings that made what it sent."),
   responseBody: z.string().nullable().describe("Only where the destination captures responses, and for 72 hours."),
 });
 
@@ -79,13 +80,14 @@ export const deliveries = {
         attempts: attempts
           // An attempt that was recorded after the delivery was read would contradict the delivery's status.
           .filter(({ number }) => number <= delivery.attemptCount)
-          .map(({ number, cycle, startedAt, durationMs, statusCode, error, responseBody }, at) => ({
+          .map(({ number, cycle, startedAt, durationMs, statusCode, error, shapedBy, responseBody }, at) => ({
             number,
             replay: cycle,
             startedAt: rfc3339(startedAt),
             durationMs,
             statusCode,
             error,
+            shapedBy: (["redact", "transform"] as const).filter((setting) => shapedBy?.includes(setting)),
             responseBody: responseBody && (responses[at] as string),
           })),
       };

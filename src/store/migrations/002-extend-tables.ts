@@ -3,6 +3,7 @@ import type { Session } from "../session.ts";
 import { COUNT_STATES } from "./002-count-states.ts";
 import { addPacks } from "./002-packs.ts";
 import { SENDER_WAITS } from "./002-sender-waits.ts";
+import { SHAPING } from "./002-shaping.ts";
 import { addTiming } from "./002-timing.ts";
 import { tableBuilder } from "./table-builder.ts";
 
@@ -69,6 +70,7 @@ const STATEMENTS = [
   // Routes are sealed, so a migration cannot read them. See deliver/format-1-routes.ts.
   `insert into meta (id, value) select 'deliveriesLackRoutes', 'true'
     where exists (select 1 from "destinationStates" where queued > 0 or retrying > 0)`,
+  ...SHAPING,
 ];
 
 const NEWEST_IDS = ["events", "deliveries", "jobs", "alerts", "notifications", "audit", "settings"]

@@ -30,6 +30,9 @@ export function Attempts({ attempts }: { attempts: Attempt[] }): ReactNode {
               <span>
                 Attempt {attempt.number}
                 {attempt.replay > 0 && <span className="muted">, replay {attempt.replay}</span>}
+                {attempt.shapedBy.length > 0 && (
+                  <span className="muted">, {attempt.shapedBy.map((setting) => `${setting}ed`).join(" and ")}</span>
+                )}
               </span>
             </Group>
             <span className="muted">

@@ -5,6 +5,7 @@ import "./styles/shell.css";
 import "./styles/tables.css";
 import "./styles/events.css";
 import "./styles/charts.css";
+import "./styles/shaping.css";
 import { MantineProvider } from "@mantine/core";
 import { Notifications } from "@mantine/notifications";
 import { QueryClientProvider } from "@tanstack/react-query";

@@ -46,7 +46,7 @@ export async function call<N extends Name>(name: N, input: Input<N>, signal?: Ab
   const endpoint = (ENDPOINTS[noun] as Record<string, Endpoint>)[verb] as Endpoint;
   const sentProof = proof.get();
   const send = (): Promise<unknown> => request(endpoint, input as AnyInput, signal);
-  const isChange = !endpoint.startsWith("GET") && (input as AnyInput).dryRun !== true;
+  const isChange = !endpoint.startsWith("GET") && name !== "routes.preview" && (input as AnyInput).dryRun !== true;
   try {
     const id = JSON.stringify([sentProof, workspace.get(), name, input]);
     return (await (isChange ? ignoreDoubleClick(id, send) : send())) as Output<N>;

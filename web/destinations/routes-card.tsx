@@ -4,6 +4,10 @@ import { Link } from "react-router";
 import { choicesOf, useSources } from "../api/directory.ts";
 import { change } from "../api/queries.ts";
 import type { Destination, Route, Source } from "../api/types.ts";
+import { readShaping } from "../shaping/draft.ts";
+import { editShaping } from "../shaping/shaping-editor.tsx";
+import { NewShapingFields } from "../shaping/shaping-fields.tsx";
+import { ShapingSummary } from "../shaping/shaping-summary.tsx";
 import { Writers } from "../sign-in/caller.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { EditForm } from "../ui/edit-form.tsx";
@@ -35,15 +39,19 @@ export function RoutesCard({ destination }: { destination: Destination }): React
                   {sources.nameOf(route.sourceId)}
                 </Link>
                 <Pill tone={route.signed ? "good" : "warn"}>{route.signed ? "Signed" : "Unsigned"}</Pill>
+                {route.redact && <Pill tone="info">Redacts</Pill>}
+                {route.transform && <Pill tone="info">Transforms</Pill>}
               </Group>
               <p className="muted small">
                 <FilterSummary filter={route.filter} />
               </p>
+              <ShapingSummary route={route} />
               {route.signedHint && <p className="muted small">{route.signedHint}</p>}
             </div>
             <Writers>
               <Group gap="xs">
                 <Button onClick={() => editFilter(route)}>Filter</Button>
+                <Button onClick={() => editShaping(route, sources.nameOf(route.sourceId))}>Shaping</Button>
                 <Button onClick={() => remove(route, sources.nameOf(route.sourceId))}>Delete</Button>
               </Group>
             </Writers>
@@ -62,11 +70,17 @@ function add({ id: destinationId }: Destination, sources: Source[]): void {
       <DialogForm
         submit="Add route"
         onSubmit={(values) =>
-          change("routes.create", { destinationId, sourceId: values.exact("sourceId"), filter: readFilter(values) })
+          change("routes.create", {
+            destinationId,
+            sourceId: values.exact("sourceId"),
+            filter: readFilter(values),
+            ...readShaping(values),
+          })
         }
       >
         <SelectField name="sourceId" label="From the source" data={choicesOf(sources)} />
         <FilterFields filter={null} />
+        <NewShapingFields />
       </DialogForm>
     ),
   });
@@ -84,10 +98,11 @@ function editFilter(route: Route): void {
   });
 }
 
-function remove({ id }: Route, sourceName: string): void {
+function remove({ id, redact, transform }: Route, sourceName: string): void {
+  const fate = redact || transform ? "will be blocked, since they could no longer be shaped" : "go on";
   confirm({
     title: "Delete this route?",
-    consequence: `New events of ${sourceName} will not come here. Deliveries already accepted go on.`,
+    consequence: `New events of ${sourceName} will not come here. Deliveries already accepted ${fate}.`,
     submit: "Delete",
     onSubmit: () => change("routes.delete", { id }),
   });

@@ -6,7 +6,7 @@ interface Dialog {
   title: string;
   body: ReactNode;
   size?: number;
-  /** For a dialog that shows a secret only once. Only its own buttons dismiss it: not Escape, Back or a sign-out. */
+  /** For a secret that is shown once, or unsaved code. Only its own buttons dismiss it: not Escape, Back or a sign-out. */
   guarded?: boolean;
 }
 

@@ -11,15 +11,14 @@ import { bytes } from "../../ui/format.ts";
 import { Loaded } from "../../ui/states.tsx";
 import { reportError } from "../../ui/toast.ts";
 import { bodyFileName } from "../curl.ts";
+import { colouredJson } from "./coloured-json.tsx";
 import { formPairs } from "./form-pairs.ts";
 import { hexDump } from "./hex-dump.ts";
-import { prettyJson } from "./pretty-json.ts";
 
 type View = "Pretty" | "Raw" | "Hex";
 
 /** A page cannot lay out megabytes of text and stay usable. */
 const MAX_SHOWN_BYTES = { Pretty: 256 * 1024, Raw: 256 * 1024, Hex: 16 * 1024 };
-const MAX_COLOURED_TOKENS = 10_000;
 const VIEWS: Record<string, [View, ...View[]]> = {
   json: ["Pretty", "Raw"],
   form: ["Pretty", "Raw"],
@@ -79,11 +78,11 @@ export function BodyView({ event }: { event: EventDetail }): ReactNode {
       {event.decodeError ? (
         <p className="muted small">Filters and dedup see no fields in this body: {event.decodeError}</p>
       ) : (
-        encoding && <p className="muted small">Shown decompressed. It was sent, and is delivered, as {encoding}.</p>
+        encoding && <p className="muted small">Shown decompressed. It was sent as {encoding}.</p>
       )}
       {event.bodyCharset && !event.decodeError && (
         <p className="muted small">
-          Read as {event.bodyCharset}, the charset that it declares. Its bytes are delivered unchanged.
+          Read as {event.bodyCharset}, the charset that it declares. Its bytes are stored unchanged.
         </p>
       )}
       {event.bodyWrappedIn !== null && (
@@ -116,17 +115,6 @@ function pretty(text: string, { bodyFormat, bodyCharset, bodyWrappedIn }: EventD
   const pairs = formPairs(text, bodyCharset);
   if (bodyWrappedIn !== null) return colouredJson(pairs[0]?.[1] ?? "");
   return pairs.map(([name, value]) => `${name} = ${value}`).join("\n");
-}
-
-function colouredJson(json: string): ReactNode {
-  const tokens = prettyJson(json);
-  if (tokens.length > MAX_COLOURED_TOKENS) return tokens.map(({ text }) => text).join("");
-  return tokens.map(({ kind, text }, at) => (
-    // biome-ignore lint/suspicious/noArrayIndexKey: a token has no identity other than its position.
-    <span key={at} className={`json-${kind}`}>
-      {text}
-    </span>
-  ));
 }
 
 async function download(event: EventDetail): Promise<void> {

@@ -11,6 +11,7 @@ import { fullStore } from "./measures/full-store.ts";
 import { latency } from "./measures/latency.ts";
 import { hugeBodies, idle } from "./measures/memory.ts";
 import { neighbour } from "./measures/neighbour.ts";
+import { hostileTransforms, shaping } from "./measures/shaping.ts";
 import { sinks } from "./measures/sinks.ts";
 import { strain } from "./measures/strain.ts";
 import { largeScrape, tracing } from "./measures/telemetry.ts";
@@ -34,6 +35,8 @@ const MEASURES: Record<string, (plan: Plan) => Promise<Target[]>> = {
   tracing,
   scrape: largeScrape,
   sinks,
+  shaping,
+  "hostile-transforms": hostileTransforms,
 };
 /** These need the packages in bench/peers/, which include the example payloads. */
 const WITH_PEERS = ["sqlite", "postgres", "examples", "latency", "backup"];

@@ -26,7 +26,8 @@ export function readOutput(output: string, before: RequestView, input: Transform
   const lineEnd = output.includes("\n") ? output.indexOf("\n") : output.length;
   // The sender's own headers and query may come back, and escaping makes them longer.
   if (lineEnd > 32 * MAX_HEAD_LENGTH) throw headTooLarge();
-  const head = parsed(output.slice(0, lineEnd)) as Head;
+  const head = parsed(output.slice(0, lineEnd));
+  if (!isJsonObject(head)) throw notARequest();
   if (typeof head.refusal === "string") throw failure(head.refusal.slice(0, 100).replace(/[^ -~]/g, ""));
   const bodyJson = output.slice(lineEnd + 1);
   const text = head.isTooLarge ? "" : head.isText ? String(parsed(bodyJson)) : bodyJson;
@@ -55,15 +56,20 @@ function failure(what: string): ShapingError {
   return new ShapingError(`the transform ${what}`);
 }
 
+/** The prelude writes no such output unless the code has tampered with the built-ins that it uses. */
+function notARequest(): ShapingError {
+  return failure("returned something that is not a request");
+}
+
 function headTooLarge(): ShapingError {
   return failure(`returned more than ${MAX_HEAD_LENGTH / 1024} KiB of headers, path and query`);
 }
 
 function parsed(json: string): Json {
   try {
-    return parseJson(json) ?? {};
+    return parseJson(json);
   } catch {
-    throw failure("returned something that is not a request");
+    throw notARequest();
   }
 }
 

@@ -234,3 +234,16 @@ test("the egress guard blocks the sink once its broker is no longer allowed", as
   expect(lastError).toContain("HOOKHOLD_EGRESS_ALLOW");
   expect(broker.batches).toEqual([]);
 });
+
+test("each message of a batch is its route's shaped body, with the transform's headers", async () => {
+  const code =
+    "export default ({ body }) => body.n === 1 ? null : { body: [body.n, body.a.length], headers: { 'x-n': body.n } }";
+  const { api, broker, source, destination, path } = await setUp({ paused: true, transform: { code } });
+  for (const id of await sendInOrder(source, [{ n: 0, a: "" }, { n: 1 }, { n: 2 }, { n: 3, a: "abc" }]))
+    await api.admitted(id);
+  await api.patch(path, { paused: false });
+  await api.until(path, ({ backlog }) => backlog.blocked === 1 && backlog.queued === 0);
+  const messages = broker.batches.flat().sort((a, b) => a.body.compare(b.body));
+  expect(messages.map(({ body, headers }) => `${body} ${headers["x-n"]}`)).toEqual(["[0,0] 0", "[3,3] 3"]);
+  expect(messages.every((message) => isSignedWith(message, destination.signingSecret))).toBe(true);
+});

@@ -71,6 +71,7 @@ export const WHO_MAY: Record<string, [callers: string[], bySource?: boolean]> = 
   "listeners.wait": [consumers, BY_SOURCE],
   "listeners.shape": [consumers, BY_SOURCE],
   "listeners.event": [consumers, BY_SOURCE],
+  "listeners.shape": [consumers, BY_SOURCE],
   "workspaces.create": [adminKey],
   "workspaces.list": [adminKey],
   "workspaces.get": [adminKey],

@@ -152,8 +152,7 @@ function blocked(to: Destination, count: number, deliveryId: DeliveryId): Cause 
     kind: "deliveries_blocked",
     deliveryId,
     message: `The destination "${to.name}" has ${counted(count, "blocked delivery", "blocked deliveries")}.`,
-    advice:
-      "Each one's error names the rule that it broke. Correct the URL or HOOKHOLD_EGRESS_ALLOW, then replay them.",
+    advice: "Each one's error names the cause. Correct the URL, HOOKHOLD_EGRESS_ALLOW or the route, then replay them.",
     fixes: [bulk("Replay them", "replay", to, "blocked"), bulk("Cancel them", "cancel", to, "blocked")],
   };
 }

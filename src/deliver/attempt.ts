@@ -1,14 +1,13 @@
 // Runs a batch of attempts in four steps: shape each request, prepare and sign its message, send the batch, and describe
 // each result for the store to record.
 
-import type { Bodies } from "../bodies/bodies.ts";
 import { PoisonBodyError } from "../bodies/task.ts";
 import type { AttemptResult } from "../model/attempt-result.ts";
-import type { ShapedBy, Skip } from "../model/delivery.ts";
+import type { Skip } from "../model/delivery.ts";
 import { PRIORITY } from "../model/delivery.ts";
 import type { DueDelivery, OutboundRequest } from "../model/due-delivery.ts";
 import { BLOCKED, UNREACHABLE } from "../model/outcome.ts";
-import { type Destination, ingestUrlOf, type Source } from "../model/settings.ts";
+import { type Destination, ingestUrlOf, type Shaping, type Source } from "../model/settings.ts";
 import { viewOf } from "../model/stored-request.ts";
 import type { Telemetry } from "../model/telemetry.ts";
 import type { RequestView } from "../requests/request.ts";
@@ -25,13 +24,19 @@ import type { Envelope, Recipient } from "./prepare.ts";
 import { prepareTask } from "./prepare-task.ts";
 import { nextStep } from "./retry.ts";
 import type { LaneSettings } from "./scheduler/scheduler.ts";
-import { needsShaping, type ShapingDeps, type ShapingStep, shapeBatch } from "./shape-batch.ts";
+import {
+  needsShaping,
+  type ShapingDeps,
+  type ShapingStep,
+  shapeBatch,
+  shapedByOf,
+  withoutVariables,
+} from "./shape-batch.ts";
 
 const MAX_ERROR_LENGTH = 500;
 const NOT_VERIFIED: SendResult = { outcome: BLOCKED, error: "the event did not pass its source's verifier" };
 
 export interface AttemptDeps extends Telemetry, ShapingDeps {
-  bodies: Pick<Bodies, "run">;
   sinks: Pick<SinkPool, "isLoaded" | "load" | "send" | "close">;
   clock: Pick<Clock, "now" | "monotonicMs">;
   /** From 0 up to 1, for the jitter of retries. */
@@ -56,7 +61,8 @@ interface PendingAttempt {
   startedAt: number;
   startedAtMonotonicMs: number;
   message: Message | undefined;
-  shapedBy: ShapedBy | null;
+  /** The settings that the request was shaped by, if it was. */
+  shaping: Shaping | undefined;
   /** A `Skip` ends the delivery as `skipped`, without an attempt. */
   result: SendResult | Skip | undefined;
 }
@@ -111,7 +117,7 @@ async function prepareAndSend(
       startedAt: clock.now(),
       startedAtMonotonicMs: clock.monotonicMs(),
       message: undefined,
-      shapedBy: null,
+      shaping: undefined,
       result: undefined,
     };
   });
@@ -123,7 +129,7 @@ async function prepareAndSend(
       attempt.result = step.result;
       continue;
     }
-    attempt.shapedBy = step?.shapedBy ?? null;
+    attempt.shaping = step?.shaping;
     try {
       const request = step?.request ?? viewOf(attempt.due.request as OutboundRequest, deps.maxBodyBytes);
       const envelope = await prepareEnvelope(deps, destination, attempt, request, step?.reshaping);
@@ -234,9 +240,10 @@ function messageFor(
 function toRecord(
   { clock, random, log }: AttemptDeps,
   destination: Destination,
-  { due: { delivery }, startedAt, startedAtMonotonicMs, shapedBy }: PendingAttempt,
-  { outcome, error, statusCode, responseBody, answer }: SendResult,
+  { due: { delivery }, startedAt, startedAtMonotonicMs, shaping }: PendingAttempt,
+  result: SendResult,
 ): Attempted {
+  const { outcome, error, statusCode, responseBody, answer } = shaping ? withoutVariables(result, shaping) : result;
   const durationMs = Math.round(clock.monotonicMs() - startedAtMonotonicMs);
   const endedAt = clock.now();
   const failed = outcome.status !== "delivered";
@@ -258,7 +265,7 @@ function toRecord(
       durationMs,
       statusCode: statusCode ?? null,
       error: failed ? (error ?? "the receiver did not take the message").slice(0, MAX_ERROR_LENGTH) : null,
-      shapedBy,
+      shapedBy: shaping ? shapedByOf(shaping) : null,
     },
     next,
     responseBody,

@@ -1,18 +1,23 @@
 // The step of an attempt that applies its route's `redact` and `transform`. It fails closed: a delivery whose route
 // shapes is sent shaped, or not at all.
+import { type Bodies, MEDIUM_BODY_BYTES } from "../bodies/bodies.ts";
+import { describeTask } from "../bodies/reading-tasks.ts";
 import type { ShapedBy, Skip } from "../model/delivery.ts";
 import type { DueDelivery, OutboundRequest } from "../model/due-delivery.ts";
 import { BLOCKED } from "../model/outcome.ts";
-import { type Destination, type Route, shapes } from "../model/settings.ts";
-import { viewOf } from "../model/stored-request.ts";
+import { type Destination, type Route, type Shaping, shapes } from "../model/settings.ts";
+import { asBuffer, viewOf } from "../model/stored-request.ts";
 import type { RequestView } from "../requests/request.ts";
 import { signingGate } from "../requests/verdict.ts";
+import { messageOf } from "../runtime/log.ts";
 import type { Credentials } from "../secrets/credentials.ts";
 import type { Catalog } from "../settings/catalog.ts";
 import type { Failed, ShapeJob } from "../shaping/protocol.ts";
 import { eventContextOf, jobRequestOf, type Reshaping, shapedRequestOf } from "../shaping/shaped-request.ts";
 import type { Shaper } from "../shaping/shaper.ts";
+import { maskEchoedSecrets } from "../sinks/http/mask-response.ts";
 import type { SendResult } from "../sinks/sink.ts";
+import { StoreUnavailableError } from "../store/errors.ts";
 
 /** A batch may grow by this much without the workspace's budget, so small results never wait for large ones. */
 const FREE_GROWTH_BYTES = 128 * 1024;
@@ -24,6 +29,7 @@ const ROUTE_GONE: SendResult = {
 
 export interface ShapingDeps {
   catalog: Pick<Catalog, "get" | "require" | "routeBetween" | "wasShapingRoute">;
+  bodies: Pick<Bodies, "run">;
   credentials: Pick<Credentials, "contextOf">;
   shaper: Pick<Shaper, "run" | "growth">;
   maxBodyBytes: number;
@@ -31,7 +37,7 @@ export interface ShapingDeps {
 
 /** What one delivery's attempt goes on with. */
 export type ShapingStep =
-  | { request: RequestView; reshaping?: Reshaping; shapedBy?: ShapedBy; growthBytes: number }
+  | { request: RequestView; reshaping?: Reshaping; shaping?: Shaping; growthBytes: number }
   /** Nothing is sent. */
   | { result: SendResult | Skip };
 
@@ -119,7 +125,7 @@ export async function shapeBatch(
 
 /** Undefined if the attempt was withdrawn before its turn. */
 async function stepOf(
-  { catalog, credentials, shaper, maxBodyBytes }: ShapingDeps,
+  { catalog, bodies, credentials, shaper, maxBodyBytes }: ShapingDeps,
   destination: Destination,
   due: DueDelivery,
   isWanted: () => boolean,
@@ -132,6 +138,19 @@ async function stepOf(
   // The signing gate blocks a withheld event in the next step, so no code need see it.
   if (!route || signingGate(verificationState) === "withheld") return { request: sent, growthBytes: 0 };
 
+  const tenant = { workspaceId: route.workspaceId, ownerId: route.id };
+  if (sent.isCompressed || sent.body.length > MEDIUM_BODY_BYTES) {
+    // Only the decoding threads count their tries in the store. Decoding there first keeps a body that crashes the
+    // process from doing so again after every restart.
+    const work = { ...tenant, request: sent, tryKey: `${delivery.id} ${delivery.cycle}` };
+    try {
+      await bodies.run(describeTask, work, { guess: false });
+    } catch (error) {
+      if (error instanceof StoreUnavailableError) throw error;
+      return { result: { outcome: BLOCKED, error: `the event could not be shaped: ${messageOf(error)}` } };
+    }
+  }
+
   const source = catalog.require("source", delivery.sourceId);
   const { secrets, bodyFields } = credentials.contextOf(stored);
   const job: ShapeJob = {
@@ -142,14 +161,29 @@ async function stepOf(
     maxBodyBytes,
     keepsLogs: false,
   };
-  const result = await shaper.run({ workspaceId: route.workspaceId, ownerId: route.id }, job, isWanted);
+  const result = await shaper.run(tenant, job, isWanted);
   if (!result) return undefined;
   if (result.status === "dropped") return { result: DROPPED };
   if (result.status !== "shaped") return { result: { outcome: BLOCKED, error: (result as Failed).error } };
-  const shapedBy = route.redact && route.transform ? "redact transform" : route.redact ? "redact" : "transform";
   return {
     ...shapedRequestOf(sent, result),
-    shapedBy,
+    shaping: route,
     growthBytes: Math.max(0, (result.body?.length ?? 0) - sent.body.length),
+  };
+}
+
+export function shapedByOf({ redact, transform }: Shaping): ShapedBy {
+  return redact && transform ? "redact transform" : redact ? "redact" : "transform";
+}
+
+/** A receiver may quote its request, and so the write-only variables that the transform put into it. */
+export function withoutVariables(result: SendResult, { transform }: Shaping): SendResult {
+  const values = Object.values(transform?.env ?? {});
+  if (values.length === 0) return result;
+  const { error, responseBody } = result;
+  return {
+    ...result,
+    error: error && maskEchoedSecrets(values, Buffer.from(error)).toString(),
+    responseBody: responseBody && new Uint8Array(maskEchoedSecrets(values, asBuffer(responseBody))),
   };
 }

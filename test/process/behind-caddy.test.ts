@@ -67,7 +67,8 @@ describe.skipIf(!findProgram("caddy") && !process.env.CI)("behind the shipped Ca
     await handler.received(1);
     expect(await runCli(["events", "replay", id, "--forward", handler.url], { env })).toMatchObject({ code: 0 });
 
-    expect((await caddy.send("/v1/sources/github/listeners")).status).toBe(401);
+    for (const path of ["/v1/sources/github/listeners", `/v1/listeners/events/${id}/shape`])
+      expect((await caddy.send(path)).status, path).toBe(401);
     for (const other of ["/v1/triggers", "/v1/sources/github%2Flisteners", "/a/../v1/sources/github/listeners"])
       expect(await caddy.send(other, { method: "GET" }), other).toEqual({ status: 404, text: "" });
     expect((await runCli(["sources", "list"], { env })).stderr).toContain("A proxy in front");

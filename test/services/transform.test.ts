@@ -270,7 +270,9 @@ test("a changed body carries a provider's signature only under the destination's
 });
 
 test("variables are write-only on every surface, and a mask keeps a value", async () => {
-  const { api, source, route, shape, outcomeOf } = await startShapingScene();
+  const echo = ({ text }, response) => void response.end(text);
+  const scene = await startShapingScene({ respond: echo, destination: { captureResponseBody: true } });
+  const { api, source, route, shape, outcomeOf } = scene;
   const saved = await shape(transformOf("return { body: context.env }", { A: "first-secret", B: "second-secret" }));
   expect(saved.transform.env).toEqual({ A: "••••••", B: "••••••" });
   await api.patch(`/routes/${route.id}`, { transform: { env: { A: "••••••", C: "third-secret" } } });
@@ -289,6 +291,8 @@ test("variables are write-only on every surface, and a mask keeps a value", asyn
   const preview = await api.post(`/routes/${route.id}/preview`, { eventId, ...reversed });
   expect(preview).toMatchObject({ placeholders: ["A", "C"], request: { body: '["]","A","["]' } });
   const shown = await Promise.all(["/routes", "/destinations", "/audit", "/config"].map((path) => api.get(path)));
+  const [{ responseBody }] = (await scene.attempted(eventId, 1)).attempts;
+  expect(responseBody).toBe('{"A":"••••••","C":"••••••"}');
   expect(JSON.stringify([shown, plan])).not.toContain("-secret");
 
   delete config.routes[0].transform;

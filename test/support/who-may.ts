@@ -69,7 +69,6 @@ export const WHO_MAY: Record<string, [callers: string[], bySource?: boolean]> = 
   "triggers.wait": [consumers, BY_SOURCE],
   "listeners.start": [consumers, BY_SOURCE],
   "listeners.wait": [consumers, BY_SOURCE],
-  "listeners.shape": [consumers, BY_SOURCE],
   "listeners.event": [consumers, BY_SOURCE],
   "listeners.shape": [consumers, BY_SOURCE],
   "workspaces.create": [adminKey],

@@ -15,6 +15,10 @@ interface Step {
  */
 export class Matcher {
   readonly #steps = new Set<Step>();
+  /** Most names and indexes are in no path, and all of those lead to one matcher. */
+  #tests: Set<Step["test"]> | undefined;
+  #otherField: Matcher | undefined;
+  #otherItem: Matcher | undefined;
   /** A path ends here, so this value is removed. */
   isMatch = false;
 
@@ -36,25 +40,16 @@ export class Matcher {
 
   /** The matcher for a field of this value. `normalize` is applied to the names in the paths. */
   field(name: string, normalize?: (name: string) => string): Matcher {
-    const inner = new Matcher();
-    for (const step of this.#steps) {
-      const { test, next } = step;
-      if (test === ANY_DEPTH) inner.#add(step);
-      else if (typeof test === "string" && (test === ANY_NAME || (normalize?.(test) ?? test) === name))
-        inner.#add(next);
-    }
-    return inner;
+    if (normalize || this.#mentions(name)) return this.#enterField(name, normalize);
+    this.#otherField ??= this.#enterField(name);
+    return this.#otherField;
   }
 
   /** The matcher for an item of this list. A name reaches into every item, so `body.users.email` misses no list. */
   item(index: number): Matcher {
-    const inner = new Matcher();
-    for (const step of this.#steps) {
-      const { test, next } = step;
-      if (test === index || test === ANY_NAME || typeof test === "symbol") inner.#add(next);
-      if (typeof test === "string") inner.#add(step);
-    }
-    return inner;
+    if (this.#mentions(index)) return this.#enterItem(index);
+    this.#otherItem ??= this.#enterItem(index);
+    return this.#otherItem;
   }
 
   /** The matcher for one occurrence of a field that may repeat. Forms and XML cannot tell a list of one from a value. */
@@ -69,6 +64,38 @@ export class Matcher {
     for (const step of [...this.#steps, ...other.#steps]) either.#steps.add(step);
     either.isMatch = this.isMatch || other.isMatch;
     return either;
+  }
+
+  #mentions(test: string | number): boolean {
+    this.#tests ??= new Set([...this.#steps].map((step) => step.test));
+    return this.#tests.has(test);
+  }
+
+  #enterField(name: string, normalize?: (name: string) => string): Matcher {
+    const inner = new Matcher();
+    for (const step of this.#steps) {
+      const { test, next } = step;
+      if (test === ANY_DEPTH) inner.#add(step);
+      else if (typeof test === "string" && (test === ANY_NAME || (normalize?.(test) ?? test) === name))
+        inner.#add(next);
+    }
+    return this.#orSame(inner);
+  }
+
+  #enterItem(index: number): Matcher {
+    const inner = new Matcher();
+    for (const step of this.#steps) {
+      const { test, next } = step;
+      if (test === index || test === ANY_NAME || typeof test === "symbol") inner.#add(next);
+      if (typeof test === "string") inner.#add(step);
+    }
+    return this.#orSame(inner);
+  }
+
+  /** Under `**`, every level has the same steps. Reusing the matcher keeps a deep document from making many. */
+  #orSame(inner: Matcher): Matcher {
+    const isSame = inner.isMatch === this.isMatch && inner.#steps.size === this.#steps.size;
+    return isSame && [...inner.#steps].every((step) => this.#steps.has(step)) ? this : inner;
   }
 
   #add(step: Step | undefined): void {

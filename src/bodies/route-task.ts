@@ -2,6 +2,8 @@ import { type FilteredEvent, filterMiss, filterWeight } from "../filters/filter.
 import { orderKeyOf } from "../filters/order-key.ts";
 import type { RouteFilter } from "../filters/stored-filter.ts";
 import { pathsOf, planTiming, type TimedEvent, type TimingPlan, type TimingRule } from "../model/timing/rule.ts";
+import type { Verifier } from "../model/verifier.ts";
+import { interactionOf } from "../providers/index.ts";
 import type { RequestView } from "../requests/request.ts";
 import { bodyTask } from "./task.ts";
 
@@ -41,6 +43,12 @@ export function weightOfRules(rules: RouteRule[]): number {
   return weight;
 }
 
-export const routeTask = bodyTask("route", (request, { event, rules }: { event: RoutedEvent; rules: RouteRule[] }) =>
-  applyRules(request, event, rules),
+interface StoredRouting {
+  event: RoutedEvent;
+  rules: RouteRule[];
+  verifier: Verifier | null;
+}
+
+export const routeTask = bodyTask("route", (request, { event, rules, verifier }: StoredRouting) =>
+  applyRules(request, { ...event, defaultMaxAgeSeconds: interactionOf(verifier, request)?.maxAgeSeconds }, rules),
 );

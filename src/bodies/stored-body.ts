@@ -1,5 +1,7 @@
 import { type EventWithRequest, isQuarantined, type StoredEvent, type StoredRequest } from "../model/event.ts";
 import { viewOf } from "../model/stored-request.ts";
+import type { Verifier } from "../model/verifier.ts";
+import { hasInteractions } from "../providers/index.ts";
 import type { RequestView } from "../requests/request.ts";
 import type { Bodies, BodyInput } from "./bodies.ts";
 import { type RouteResult, type RouteRule, routeTask, weightOfRules } from "./route-task.ts";
@@ -28,19 +30,20 @@ export function storedBodyOf(
 
 /**
  * Applies route rules to a stored event. If the event was erased, only a rule that reads nothing from the request
- * matches. A job passes `tryKey`: see `BodyInput`.
+ * matches. A job passes `tryKey`: see `BodyInput`. With the source's `verifier`, an interactive request gets its
+ * provider's maximum age.
  */
 export async function routeStored(
   services: { bodies: Bodies; maxBodyBytes: number },
   { event, request }: { event: StoredEvent; request?: StoredRequest },
   rules: RouteRule[],
-  tryKey?: string,
+  { tryKey, verifier = null }: { tryKey?: string; verifier?: Verifier | null } = {},
 ): Promise<RouteResult[]> {
   const isTrivial = ({ filter, orderingKey, timing }: RouteRule): boolean =>
     filter === null && orderingKey === null && !timing;
-  if (!request || rules.every(isTrivial)) {
+  if (!request || (rules.every(isTrivial) && !hasInteractions(verifier))) {
     return rules.map((rule) => (isTrivial(rule) ? { orderKey: "" } : { miss: "the event has been erased" }));
   }
   const input = { ...storedBodyOf(services, { event, request }), weight: weightOfRules(rules), tryKey };
-  return services.bodies.run(routeTask, input, { event, rules });
+  return services.bodies.run(routeTask, input, { event, rules, verifier });
 }

@@ -83,6 +83,7 @@ export class DeliveryLane implements Lane {
   offer(dues: DueDelivery[]): Promise<void> | undefined {
     this.#tellTime();
     const ticket = this.#scheduler.offer(dues);
+    if (dues.some(isDelayed)) this.#retryClockCheck.recorded(this.#deps.clock.now());
     this.#step();
     if (!this.#scheduler.isStillBuffered(ticket)) return undefined;
     return new Promise((resolve) => this.#offers.push({ ticket, resolve }));
@@ -333,4 +334,8 @@ export class DeliveryLane implements Lane {
     }
     return undefined;
   }
+}
+
+function isDelayed({ delivery }: DueDelivery): boolean {
+  return delivery.notBefore !== null;
 }

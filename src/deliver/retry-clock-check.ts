@@ -4,7 +4,7 @@ import { type Clock, MIN_CLOCK_STEP_MS } from "../runtime/clock.ts";
 const CHECK_AFTER_MS = 2000;
 
 /**
- * Detects that the clock has been set back since one of a destination's retries was scheduled. It covers the two cases
+ * Detects that the clock has been set back since one of a destination's retries or delays was scheduled. It covers the two cases
  * that the Rescheduler misses: a retry that is committed after the Rescheduler's pass, and a clock that jumps forward
  * and back again between two of the Rescheduler's samples.
  */
@@ -20,7 +20,7 @@ export class RetryClockCheck {
     this.#onSetBack = onSetBack;
   }
 
-  /** Call it once a retry is committed, with the wall time at which its failed attempt ended. */
+  /** Call it once a retry or a delay is committed, with the wall time at which its wait began. */
   recorded(endedAt: number): void {
     this.#latestEndAt = Math.max(this.#latestEndAt, endedAt);
     if (this.#cancel) this.#hasNewRetries = true;

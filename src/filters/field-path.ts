@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { isJsonObject, type Json } from "../formats/json.ts";
+import { isJsonObject, type Json, parseJson } from "../formats/json.ts";
 import { localName, XML_TEXT } from "../formats/xml.ts";
 import type { RequestView } from "../requests/request.ts";
 
@@ -54,6 +54,22 @@ export function readField(request: RequestView, path: string): FieldValues {
   if (!isFormField && descendJson(wrapped, first).some(isPresent)) return walk(wrapped, steps, descendJson, false);
   const document = rest.length > 0 && typeof first === "string" ? embedded?.get(first) : undefined;
   return document === undefined ? walk(fields, steps, descendRepeated, true) : walk(document, rest, descendJson, false);
+}
+
+/** May have more digits than a double holds. */
+const LONG_NUMBER = /[\d.]{16}/;
+const exactFields = new WeakMap<object, Json>();
+
+/** Like `readField`, but a JSON number that a double might round is read as its digits, even if it has a fraction. */
+export function readExactField(request: RequestView, path: string): FieldValues {
+  const found = readField(request, path);
+  if (!found.values.some((value) => typeof value === "number")) return found;
+  const { decoded } = request;
+  const { format, text = "", fields = null } = decoded;
+  if (format !== "json") return found;
+  if (!exactFields.has(decoded))
+    exactFields.set(decoded, LONG_NUMBER.test(text) ? parseJson(text, { nodes: 0 }, () => true) : fields);
+  return walk(exactFields.get(decoded), parseFieldPath(path).steps, descendJson, false);
 }
 
 type Descend = (value: Json | undefined, step: Step) => (Json | undefined)[];

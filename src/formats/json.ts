@@ -15,9 +15,9 @@ const COLON = /\s*:/y;
 
 /**
  * Parses JSON, reading an integer that a double would round as a string of its digits.
- * Providers use 64-bit ids, and rounding would merge neighbouring ones.
+ * Providers use 64-bit ids, and rounding would merge neighbouring ones. `keepsDigits` picks other long numbers.
  */
-export function parseJson(text: string, count: NodeCount = { nodes: 0 }): Json {
+export function parseJson(text: string, count: NodeCount = { nodes: 0 }, keepsDigits = isUnsafeInteger): Json {
   let quoted = "";
   let copiedTo = 0;
   let depth = 0;
@@ -35,7 +35,7 @@ export function parseJson(text: string, count: NodeCount = { nodes: 0 }): Json {
       NUMBER.lastIndex = at;
       const end = NUMBER.test(text) ? NUMBER.lastIndex : at + 1;
       // Do not quote a number in a key's position, because that would turn invalid JSON into valid JSON.
-      if (end - at > EXACT_NUMBER_LENGTH && isUnsafeInteger(text.slice(at, end)) && !isKey(text, end)) {
+      if (end - at > EXACT_NUMBER_LENGTH && keepsDigits(text.slice(at, end)) && !isKey(text, end)) {
         quoted += `${text.slice(copiedTo, at)}"${text.slice(at, end)}"`;
         copiedTo = end;
       }

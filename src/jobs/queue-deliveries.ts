@@ -7,6 +7,8 @@ import { seenOf } from "../model/job.ts";
 import type { DeliveryToReplay } from "../model/repair.ts";
 import type { Destination, Route } from "../model/settings.ts";
 import { timingRuleOf } from "../model/timing/rule.ts";
+import type { Verifier } from "../model/verifier.ts";
+import { hasInteractions } from "../providers/index.ts";
 import type { JobPlan, JobRefusal, JobRow, JobRun } from "./action.ts";
 import { matchRow } from "./route-row.ts";
 
@@ -28,7 +30,12 @@ export function needsRequestToQueue(run: JobRun, row: JobRow): boolean {
   const destination = destinationOf(run, row);
   const route = run.catalog.routeBetween(row.event.sourceId, destination.id);
   const hasTiming = route !== undefined && timingRuleOf(route, destination) !== undefined;
-  return hasTiming || routeFilterOf(run, row) !== null || destination.orderingKey !== null;
+  return (
+    hasTiming ||
+    hasInteractions(verifierOf(run, row)) ||
+    routeFilterOf(run, row) !== null ||
+    destination.orderingKey !== null
+  );
 }
 
 export async function deliveryToQueue(run: JobRun, row: JobRow): Promise<DeliveryToReplay | undefined> {
@@ -36,11 +43,16 @@ export async function deliveryToQueue(run: JobRun, row: JobRow): Promise<Deliver
   const destination = destinationOf(run, row);
   if (replayRefusal(run.catalog, event, destination)) return undefined;
   const route = run.catalog.routeBetween(event.sourceId, destination.id) as Route;
-  const match = await matchRow(run, row, {
-    filter: routeFilterOf(run, row),
-    orderingKey: destination.orderingKey,
-    timing: timingRuleOf(route, destination),
-  });
+  const match = await matchRow(
+    run,
+    row,
+    {
+      filter: routeFilterOf(run, row),
+      orderingKey: destination.orderingKey,
+      timing: timingRuleOf(route, destination),
+    },
+    verifierOf(run, row),
+  );
   if (!match) return undefined;
   // A job takes a skipped delivery only if it names that status, so the rules must not skip it again.
   const forced = delivery?.status === "skipped" || undefined;
@@ -51,6 +63,11 @@ export async function queueDeliveries(run: JobRun, targets: DeliveryToReplay[], 
   const newWebhookId = run.selection.newWebhookId ?? false;
   const replayed = await run.store.deliveries.replay({ targets, newWebhookId, job: step, now: run.clock.now() });
   if (replayed !== "stale") announceRepair(run, replayed);
+}
+
+/** A delivery that exists has its provider's maximum age already. */
+function verifierOf({ catalog }: JobRun, { event, delivery }: JobRow): Verifier | null {
+  return delivery ? null : catalog.require("source", event.sourceId).verifier;
 }
 
 function destinationOf({ catalog, selection }: JobRun, { delivery }: JobRow): Destination {

@@ -60,6 +60,10 @@ export function interactionOf(verifier: Verifier | null, request: RequestView): 
   return interactions?.find(({ matches }) => tryOrUndefined(() => matches(request)));
 }
 
+export function hasInteractions(verifier: Verifier | null): boolean {
+  return verifier !== null && findProvider(verifier.provider)?.interactions !== undefined;
+}
+
 /** The secret that a handshake offers. Callers must save it only in a set-up window, and never replace a secret. */
 export function suppliedSecret(verifier: Verifier, request: RequestView): string | undefined {
   const provider = findProvider(verifier.provider);

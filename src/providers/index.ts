@@ -1,4 +1,4 @@
-export { answer, type Inspection, inspect, interactionOf, reply, suppliedSecret } from "./answers.ts";
+export { answer, hasInteractions, type Inspection, inspect, interactionOf, reply, suppliedSecret } from "./answers.ts";
 export { challengeFor, isChallengeOnly, isProbe, takesBasic } from "./challenges.ts";
 export { describeProviders, type ProviderInfo, providerInfoSchema } from "./describe.ts";
 export { guessProvider } from "./guess.ts";

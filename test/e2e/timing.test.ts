@@ -88,6 +88,23 @@ test("skipStale stops a late event and a retry, frees their FIFO line, and sends
   expect((await route.deliveryOf(failing)).supersededBy).toBe(ids[1]);
 });
 
+test("versions keep every digit, and a preview says why an event would be held or skipped", async () => {
+  const { api } = shared();
+  const route = await timedRoute(api, { skipStale: SKIP_STALE });
+  const newer = await route.send('{"id":1,"v":1700000000.000000002}');
+  const older = await route.send('{"id":1,"v":1700000000.000000001}');
+  expect(await route.fates(older)).toEqual(["stale"]);
+  const preview = async (eventId: string, unsaved = {}) =>
+    (await api.post(`/routes/${route.id}/preview`, { eventId, ...unsaved })).timing;
+  expect(await preview(older)).toMatchObject({ waitSeconds: 0, skipReason: "stale", supersededBy: newer });
+  expect(await preview(newer, { debounce: DEBOUNCE })).toMatchObject({ waitSeconds: 10, skipReason: null });
+  expect(await preview(newer, { debounce: { ...DEBOUNCE, key: "body.typo" }, skipStale: null })).toMatchObject({
+    waitSeconds: 0,
+    notes: ["It has no value at body.typo, so it is not debounced."],
+  });
+  expect(await preview(older, { skipStale: null })).toBeNull();
+});
+
 test("a newer version waits for an older attempt in flight, which is delivered if it arrives", async () => {
   const { api } = shared();
   const route = await timedRoute(api, { skipStale: SKIP_STALE });

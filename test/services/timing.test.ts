@@ -1,9 +1,19 @@
-// Timing rules beside alerts, a wrong clock and a real kill.
+// Timing rules from the command line, and beside alerts, a wrong clock and a real kill.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { HOUR_MS, MINUTE_MS, rfc3339 } from "../../src/runtime/time.ts";
 import { startWatchedGateway } from "../support/alerts.ts";
+import { cliOf } from "../support/cli.ts";
+import { FakeClock } from "../support/fake-clock.ts";
+import { startTestGateway } from "../support/gateway.ts";
+import { githubSource } from "../support/github.ts";
+import { sendSlack, sourceOf } from "../support/interactive.ts";
+import { runJob } from "../support/jobs.ts";
 import { startServer } from "../support/process.ts";
+import { startReceiver } from "../support/receiver.ts";
 import { freshSettings } from "../support/settings.ts";
+import { tempDir } from "../support/temp-dir.ts";
 import { DEBOUNCE, SKIP_STALE, timedRoute } from "../support/timed-route.ts";
 
 test("bursts survive a SIGKILL, and the last event of each key arrives", async () => {
@@ -58,4 +68,49 @@ test.each(["best_effort", "fifo"])("under %s a delay keeps its length when the c
   expect(Date.parse(data[0].nextAttemptAt)).toBeGreaterThanOrEqual(clock.now() + 59_000);
   clock.advance(60_000);
   await expect.poll(() => route.fates(...ids)).toEqual(["delivered", "delivered"]);
+});
+
+test("the command and the file in docs/timing.md make the same route, which an export and the audit log show", async () => {
+  const gateway = await startTestGateway();
+  const { api } = gateway;
+  const cli = cliOf(gateway);
+  await githubSource(api, { name: "shopify" });
+  await (await githubSource(api)).addDestination((await startReceiver()).url, { name: "search-index" });
+  const page = readFileSync("docs/timing.md", "utf8");
+  const command = /hookhold (routes create[^`]*?)\nhookhold/.exec(page)?.[1] as string;
+  const route = await cli.json(command.split(/[\s\\]+/));
+  const settings = {
+    debounce: { key: "body.id", seconds: 10, maxSeconds: 60 },
+    skipStale: { key: "body.id", version: "body.updated_at" },
+  };
+  expect(route).toMatchObject(settings);
+  expect((await api.get("/config")).config.routes).toContainEqual({
+    source: "shopify",
+    destination: "search-index",
+    ...settings,
+  });
+
+  const changed = await cli.json(
+    `routes update ${route.id} --no-skip-stale --debounce-key body.id --debounce-seconds 2m --max-age-seconds 1h`,
+  );
+  expect(changed).toMatchObject({ skipStale: null, debounce: { seconds: 120 }, maxAgeSeconds: 3600 });
+  expect(JSON.stringify((await api.get("/audit")).data[0].changes)).toContain("body.updated_at");
+
+  const file = join(tempDir(), "hookhold.yaml");
+  writeFileSync(file, /(?<=```yaml\n)[^`]*/.exec(page)?.[0] as string);
+  expect((await cli.ok(["apply", "-f", file, "--yes"])).stdout).toContain("maxAgeSeconds");
+  expect(await api.get(`/routes/${route.id}`)).toMatchObject({ ...settings, maxAgeSeconds: null });
+});
+
+test("a backfill does not run an old interactive request", async () => {
+  const clock = new FakeClock();
+  const { api } = await startTestGateway({}, { clock });
+  const source = await sourceOf(api, "slack", { respondWith: false });
+  const { id: destinationId } = await source.addDestination((await startReceiver()).url, { enabled: false });
+  await sendSlack(source.ingestUrl, { command: "/deploy" });
+  const { data } = await api.until("/events?outcome=accepted", (page) => page.data.length === 1);
+  clock.advance(HOUR_MS);
+  await api.patch(`/destinations/${destinationId}`, { enabled: true });
+  await runJob(api, { action: "backfill", destinationId });
+  expect(await api.delivery(data[0].id, "skipped")).toMatchObject({ skipReason: "expired" });
 });

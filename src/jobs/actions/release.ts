@@ -41,7 +41,8 @@ export const release = jobAction({
     if (!row.request || releaseRefusal(catalog, row.event)) return undefined;
     const settingsVersion = catalog.version;
     const routing = routingOf(catalog, sourceId);
-    const results = await routeStored(run, row, routing.rules, `${job.id} ${id}`);
+    const { verifier } = catalog.require("source", sourceId);
+    const results = await routeStored(run, row, routing.rules, { tryKey: `${job.id} ${id}`, verifier });
     return { id, sourceId, receivedAt, settingsVersion, ...fanOut(routing, results, clock.now()) };
   },
   rowsWritten: ({ deliveries }) => 1 + deliveries.length,

@@ -1,5 +1,5 @@
 // A route's timing settings, and what they make of one event before the store is consulted.
-import { readField } from "../../filters/field-path.ts";
+import { readExactField, readField } from "../../filters/field-path.ts";
 import type { RequestView } from "../../requests/request.ts";
 import { passedVerification, type VerificationState } from "../../requests/verdict.ts";
 import { digest } from "../../runtime/digest.ts";
@@ -81,7 +81,7 @@ export function planTiming(
   if (debounceKey) timing.debounce = { key: debounceKey, rank: `n${seq}` };
   if (skipStale) {
     const key = keyOf(request, skipStale.key, [rule?.routeId, skipStale.key, skipStale.version]);
-    const versions = readField(request, skipStale.version).values;
+    const versions = readExactField(request, skipStale.version).values;
     const rank = versions.length === 1 ? versionOf(versions[0]) : undefined;
     if (key && rank) timing.stale = { key, rank };
   }
@@ -96,7 +96,7 @@ export function planTiming(
 }
 
 /** A hash of the value at `path`. Undefined if the value is missing, empty or masked, which unrelated events share. */
-export function keyOf(request: RequestView, path: string, scope: unknown[] = []): string | undefined {
+function keyOf(request: RequestView, path: string, scope: unknown[]): string | undefined {
   const { values, complete } = readField(request, path);
   // Numbers become text, so that the ids 42 and "42" are one key.
   const texts = values.map((value) =>

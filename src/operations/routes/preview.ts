@@ -15,6 +15,7 @@ import { find } from "../find.ts";
 import { type Context, operation } from "../operation.ts";
 import { idOf } from "../schemas.ts";
 import { changeRoute } from "./build.ts";
+import { previewTiming, timingPreviewSchema } from "./preview-timing.ts";
 import { routeChanges } from "./schemas.ts";
 import { type Trial, trialShape, tryRoute, withPlaceholders } from "./try-route.ts";
 
@@ -35,12 +36,18 @@ export const preview = operation({
   scopes: ["write"],
   changesNothing: true,
   input: z.strictObject({ id: idOf("route"), eventId: idOf("event"), ...routeChanges.shape }),
-  output: z.object({ ...trialShape, request: requestSchema.nullable().describe("Null unless the outcome is send.") }),
+  output: z.object({
+    ...trialShape,
+    timing: timingPreviewSchema,
+    request: requestSchema.nullable().describe("Null unless the outcome is send."),
+  }),
   async run(context, { id, eventId, ...unsaved }) {
     const route = changeRoute(withPlaceholders(find(context, "route", id)), unsaved);
     const found = await findRequest(context, eventId);
     const { summary, sent } = await tryRoute(context, route, found, storedBodyOf(context, found).request);
-    return { ...summary, request: sent ? await presentRequest(context, route, found.event, sent) : null };
+    const isRouted = summary.outcome !== "not_accepted" && summary.outcome !== "filtered";
+    const timing = isRouted ? await previewTiming(context, route, found) : null;
+    return { ...summary, timing, request: sent ? await presentRequest(context, route, found.event, sent) : null };
   },
 });
 

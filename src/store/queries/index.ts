@@ -14,6 +14,7 @@ import { cancel, replay } from "./deliveries/repair.ts";
 import { rescheduleQueries } from "./deliveries/reschedule.ts";
 import { skip } from "./deliveries/skip.ts";
 import { longestWait } from "./deliveries/timing/longest-wait.ts";
+import { outranked } from "./deliveries/timing/outranked.ts";
 import { startRanked } from "./deliveries/timing/start-ranked.ts";
 import { eraseQueries } from "./events/erase.ts";
 import { eventQueries } from "./events/events.ts";
@@ -48,7 +49,7 @@ export const queries = {
   queue: { ...dueQueries, record, skip, startRanked, ...recoveryQueries, ...reorderQueries, ...format1RouteQueries },
   events: { ...eventQueries, ...eraseQueries, ...exportQueries, scan: scanEvents, searchPacks },
   packs: packQueries,
-  deliveries: { ...deliveryQueries, replay, cancel, longestWait },
+  deliveries: { ...deliveryQueries, replay, cancel, longestWait, outranked },
   schedules: rescheduleQueries,
   senderWaits: senderWaitQueries,
   feed: feedQueries,

@@ -63,9 +63,9 @@ export const startRanked = batch(
   ({ destinationId }) => ({ ownerId: destinationId }),
 );
 
-function skipAtStart(keys: TimingKeys, { id, status }: Delivery, timing: DeliveryTiming): Skip | undefined {
-  const stale = keys.outranked(id, timing, "stale");
-  const superseded = keys.outranked(id, timing, "debounce");
+function skipAtStart(keys: TimingKeys, { eventId, status }: Delivery, timing: DeliveryTiming): Skip | undefined {
+  const stale = keys.outranked(eventId, timing, "stale");
+  const superseded = keys.outranked(eventId, timing, "debounce");
   // The last event of an ended burst keeps its first attempt against later bursts, until one of those has started.
   const onlyLaterBursts = superseded && (!stale || stale.supersededBy === superseded.supersededBy);
   const isOvertaken = rankingsOf(timing).some((ranking) =>

@@ -58,7 +58,8 @@ class Contest {
     const timing = { ...plan.timing };
     this.#raiseRankByVersion(timing);
     const skip =
-      this.#keys.outranked(delivery.id, timing, "stale") ?? this.#keys.outranked(delivery.id, timing, "debounce");
+      this.#keys.outranked(delivery.eventId, timing, "stale") ??
+      this.#keys.outranked(delivery.eventId, timing, "debounce");
     if (!skip) {
       const closesAt = timing.debounce ? this.#winDebounce(delivery, timing.debounce, timing, plan) : now;
       if (timing.stale) this.#winStale(delivery, timing.stale, timing, plan);

@@ -1,5 +1,5 @@
 import type { Delivery, Skip } from "../../../../model/delivery.ts";
-import type { DeliveryId } from "../../../../model/ids.ts";
+import type { DeliveryId, EventId } from "../../../../model/ids.ts";
 import type { DeliveryTiming, Ranking } from "../../../../model/timing/delivery-timing.ts";
 import { isHigher } from "../../../../model/timing/version.ts";
 import { distinct } from "../../../../runtime/collections.ts";
@@ -49,12 +49,12 @@ export class TimingKeys {
     return this.#find(key, unauthenticated ? [true] : [false, true]);
   }
 
-  /** The decision to skip the delivery, if another holds its key with a higher rank. */
-  outranked(id: DeliveryId | undefined, timing: DeliveryTiming, rule: "debounce" | "stale"): Skip | undefined {
+  /** The decision to skip the event, if another holds its key with a higher rank. */
+  outranked(id: EventId, timing: DeliveryTiming, rule: "debounce" | "stale"): Skip | undefined {
     const ranking = timing[rule];
     const row =
       ranking &&
-      this.above(ranking, timing).find(({ deliveryId, rank }) => deliveryId !== id && isHigher(rank, ranking.rank));
+      this.above(ranking, timing).find(({ eventId, rank }) => eventId !== id && isHigher(rank, ranking.rank));
     return row && { skipReason: rule === "stale" ? "stale" : "superseded", supersededBy: row.eventId };
   }
 

@@ -91,7 +91,7 @@ test("the command and the file in docs/timing.md make the same route, which an e
   });
 
   const changed = await cli.json(
-    `routes update ${route.id} --no-skip-stale --debounce-key body.id --debounce-seconds 2m --max-age-seconds 1h`,
+    `routes update ${route.id} --no-skip-stale --debounce-key body.id --debounce-seconds 120 --max-age-seconds 1h`,
   );
   expect(changed).toMatchObject({ skipStale: null, debounce: { seconds: 120 }, maxAgeSeconds: 3600 });
   expect(JSON.stringify((await api.get("/audit")).data[0].changes)).toContain("body.updated_at");

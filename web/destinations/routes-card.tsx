@@ -9,9 +9,11 @@ import { editShaping } from "../shaping/shaping-editor.tsx";
 import { NewShapingFields } from "../shaping/shaping-fields.tsx";
 import { ShapingSummary } from "../shaping/shaping-summary.tsx";
 import { Writers } from "../sign-in/caller.tsx";
+import { editTiming, readTiming, TimingFields } from "../timing/timing-fields.tsx";
+import { TimingSummary } from "../timing/timing-summary.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { EditForm } from "../ui/edit-form.tsx";
-import { SelectField } from "../ui/fields.tsx";
+import { Advanced, SelectField } from "../ui/fields.tsx";
 import { confirm, DialogForm } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
 import { Pill } from "../ui/pill.tsx";
@@ -45,12 +47,14 @@ export function RoutesCard({ destination }: { destination: Destination }): React
               <p className="muted small">
                 <FilterSummary filter={route.filter} />
               </p>
+              <TimingSummary route={route} />
               <ShapingSummary route={route} />
               {route.signedHint && <p className="muted small">{route.signedHint}</p>}
             </div>
             <Writers>
               <Group gap="xs">
                 <Button onClick={() => editFilter(route)}>Filter</Button>
+                <Button onClick={() => editTiming(route)}>Timing</Button>
                 <Button onClick={() => editShaping(route, sources.nameOf(route.sourceId))}>Shaping</Button>
                 <Button onClick={() => remove(route, sources.nameOf(route.sourceId))}>Delete</Button>
               </Group>
@@ -74,12 +78,16 @@ function add({ id: destinationId }: Destination, sources: Source[]): void {
             destinationId,
             sourceId: values.exact("sourceId"),
             filter: readFilter(values),
+            ...readTiming(values),
             ...readShaping(values),
           })
         }
       >
         <SelectField name="sourceId" label="From the source" data={choicesOf(sources)} />
         <FilterFields filter={null} />
+        <Advanced label="Delay, debounce or skip">
+          <TimingFields />
+        </Advanced>
         <NewShapingFields />
       </DialogForm>
     ),

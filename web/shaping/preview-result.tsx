@@ -32,7 +32,8 @@ export function PreviewResult({
   );
 }
 
-function Outcome({ preview: { outcome, reason, request, logs, placeholders } }: { preview: Preview }): ReactNode {
+function Outcome({ preview }: { preview: Preview }): ReactNode {
+  const { outcome, reason, timing, request, logs, placeholders } = preview;
   return (
     <>
       {outcome !== "send" && (
@@ -40,6 +41,7 @@ function Outcome({ preview: { outcome, reason, request, logs, placeholders } }: 
           {capitalised(reason ?? "")}
         </Notice>
       )}
+      {timing && <p className="muted small">If it were routed now: {timing.notes.join(" ")}</p>}
       {request && <Request request={request} />}
       {logs.length > 0 && (
         <>

@@ -42,7 +42,7 @@ export function readNumber(text: string, field: string): number | string {
   const [, size, sizeUnit] =
     (field.endsWith("Bytes") && /^(\d+(?:\.\d+)?) ?([kmg]i?b)$/.exec(text.toLowerCase())) || [];
   if (sizeUnit) return Math.round(Number(size) * (UNIT_BYTES[sizeUnit] as number));
-  const unit = { Ms: "ms", Seconds: "s", Days: "d" }[/(Ms|Seconds|Days)$/.exec(field)?.[0] ?? ""];
+  const unit = { Ms: "ms", Seconds: "s", seconds: "s", Days: "d" }[/(Ms|[Ss]econds|Days)$/.exec(field)?.[0] ?? ""];
   const duration = durationMs(text);
   return unit && duration !== undefined ? duration / (UNIT_MS[unit] as number) : text;
 }

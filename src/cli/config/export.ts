@@ -59,8 +59,9 @@ export function toYaml({ config, withheld }: Exported): string {
       const { value } = scalar;
       if (typeof value !== "string" || printable(value) === value) return;
       const parent = path.at(-1);
-      const isCode = isPair(parent) && String(parent.key) === "code" && printableLines(value) === value;
-      scalar.type = isCode ? Scalar.BLOCK_LITERAL : Scalar.QUOTE_DOUBLE;
+      const isBlock =
+        isPair(parent) && ["code", "ca", "cert"].includes(String(parent.key)) && printableLines(value) === value;
+      scalar.type = isBlock ? Scalar.BLOCK_LITERAL : Scalar.QUOTE_DOUBLE;
     },
   });
   const text = document.toString({ lineWidth: 0, doubleQuotedAsJSON: true, flowCollectionPadding: false });

@@ -1,5 +1,6 @@
 import type { Client } from "../../client/index.ts";
 import { originOnly } from "../../secrets/origin-only.ts";
+import { withCertificateSummary } from "../show/certificates.ts";
 import { type Color, note, print, printRow } from "../terminal/output.ts";
 import { printable, shorten } from "../terminal/text.ts";
 import type { MergedConfig } from "./merge.ts";
@@ -52,7 +53,8 @@ export function printPlan({ changes, unlisted, warnings, confirmations }: Plan):
         printCodeChange(String(from ?? ""), String(to ?? ""));
         continue;
       }
-      const shown = action === "create" ? JSON.stringify(to) : `${JSON.stringify(from)} -> ${JSON.stringify(to)}`;
+      const [before, after] = [from, to].map((value) => JSON.stringify(withCertificateSummary(value)));
+      const shown = action === "create" ? after : `${before} -> ${after}`;
       const unseen = action === "create" ? "hidden" : removed ? `removes ${removed.join(", ")}` : "changed, hidden";
       printRow([`    ${field}: ${hidden ? `(${unseen})` : shown}`]);
     }

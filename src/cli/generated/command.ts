@@ -72,7 +72,9 @@ export async function runOperation(command: Command): Promise<void> {
   if (operation.returns === "job")
     return showJob(wait ? await followJob(client, result as Job) : (result as Job), { json, wait });
   if (result instanceof Uint8Array) return printBytes(result);
-  return json ? printJson(result) : showObject(client, operation, result as Input);
+  await (json ? printJson(result) : showObject(client, operation, result as Input));
+  if (operation.name === "destinations.test" && !(result as Input).delivered)
+    throw new CliError("The test was not delivered.");
 }
 
 /** Returns a function that calls a noun's operations. Its field errors name the CLI's flags, not the API's fields. */
@@ -97,12 +99,20 @@ export function callerOf(client: Client, noun: string, fields: Field[]): Call {
  */
 async function completeUpdate(call: Call, input: Input, partial: Set<string>): Promise<void> {
   if (Object.keys(input).length === 1) throw new CliError("Say what to change. --help lists the flags.", EXIT.usage);
-  const names = ["verifier", "filter", "response", "handshake", "respondWith"].filter((name) => partial.has(name));
+  const names = ["verifier", "filter", "response", "handshake", "respondWith", "auth", "tls", "batch"].filter((name) =>
+    partial.has(name),
+  );
   if (names.length === 0) return;
   const current = (await call("get", { id: input.id as string })) as Input;
   for (const name of names) {
     const [before, given] = [current[name], input[name] as Input];
     if (!isJsonObject(before)) continue;
+    if (name === "auth" || name === "tls") {
+      // The server keeps a secret that is left out, and another method of `auth` shares no part with the stored one.
+      const shown = Object.entries(before).filter(([, part]) => !/^•+$/.test(String(part)));
+      if ((given.type ?? before.type) === before.type) input[name] = { ...Object.fromEntries(shown), ...given };
+      continue;
+    }
     const match = given.match && { match: { ...(before.match as Input), ...(given.match as Input) } };
     input[name] =
       name === "verifier"

@@ -21,6 +21,8 @@ export const EXAMPLES: Record<string, string[]> = {
     "hookhold destinations create stripe https://api.example.com/hooks --name billing",
     "hookhold destinations create stripe https://api.example.com/paid --event-type 'invoice.*' --match body.livemode=true",
     "hookhold destinations create github https://ci.example.com/hook --ordering fifo --header-env Authorization=CI_TOKEN",
+    "hookhold destinations create stripe https://erp.example.com/events --auth-type oauth2 --auth-token-url https://login.example.com/token --auth-client-id hookhold --auth-client-secret-env CLIENT_SECRET",
+    'hookhold destinations create stripe https://sqs.eu-west-1.amazonaws.com/123456789012/orders --type sqs --auth-type aws_sigv4 --auth-access-key-id "$KEY_ID" --auth-secret-access-key-env SECRET_KEY',
   ],
   "destinations.get": ["hookhold destinations get billing"],
   "destinations.update": [
@@ -28,6 +30,7 @@ export const EXAMPLES: Record<string, string[]> = {
     "hookhold destinations update billing --no-paused --rate-limit-per-second 20",
     "hookhold destinations update billing --retry-schedule-seconds 10s,5m,1h,1d",
   ],
+  "destinations.test": ["hookhold destinations test billing"],
   "destinations.rotateSecret": ["hookhold destinations rotate-secret billing --grace-seconds 1h"],
   "routes.create": ["hookhold routes create github billing --event-type 'marketplace_purchase.*'"],
   "routes.update": [

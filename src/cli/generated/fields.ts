@@ -3,7 +3,18 @@ import type { JsonSchema } from "../../operations/wire-format.ts";
 import { kebab, type OperationInfo } from "./manifest.ts";
 
 export type Kind =
-  "text" | "number" | "boolean" | "time" | "expiry" | "secret" | "json" | "pairs" | "headers" | "code" | "variables";
+  | "text"
+  | "number"
+  | "boolean"
+  | "time"
+  | "expiry"
+  | "secret"
+  | "file"
+  | "json"
+  | "pairs"
+  | "headers"
+  | "code"
+  | "variables";
 
 export interface Field {
   /** Where the field's value goes in the operation's input. */
@@ -57,6 +68,7 @@ const DESCRIPTIONS: Record<string, string> = {
   "limits.activeDestinationsPerSource": "How many destinations a source may have.",
   "transform.code": "A file of JavaScript, or - for standard input: export default (request, context) => request.",
   "transform.env": "A write-only value that the code reads from context.env. Together they replace all existing ones.",
+  "auth.type": "The method. Each has its own --auth-… flags.",
   limits: "All the limits at once.",
 };
 
@@ -81,10 +93,15 @@ export function fieldsOf({ noun, verb, input, pathFields }: OperationInfo): Fiel
 
 /** The flags for an object's properties. The object also has a flag of its own, which takes JSON. */
 function partsOf(name: string, schema: JsonSchema): Field[] {
-  const object = optionsOf(schema).find(({ properties }) => properties);
-  const parts = Object.entries(object?.properties ?? {}).map(([part, partSchema]) =>
-    fieldOf([name, part], partSchema as JsonSchema, false),
-  );
+  const objects = optionsOf(schema).filter(({ properties }) => properties);
+  // Each method of `auth` has parts of its own, and its `type` picks the method.
+  const methods =
+    name === "auth" ? objects.map(({ properties }) => (properties?.type as JsonSchema | undefined)?.const) : [];
+  const properties: Record<string, JsonSchema> =
+    methods.length > 0
+      ? Object.assign({}, ...objects.map((one) => one.properties), { type: { type: "string", enum: methods } })
+      : (objects[0]?.properties ?? {});
+  const parts = Object.entries(properties).map(([part, partSchema]) => fieldOf([name, part], partSchema, false));
   if (name !== "verifier") return parts;
   const description = "A setting of the provider, such as toleranceSeconds=600. An empty value removes it.";
   const plain = { isList: false, nullable: false, required: false };
@@ -97,7 +114,9 @@ function fieldOf(path: string[], schema: JsonSchema, required: boolean): Field {
   const takesAnyJson = options.some(({ type }) => type === "object");
   const list = takesAnyJson ? undefined : options.find(({ type }) => type === "array");
   const value = (list?.items as JsonSchema | undefined) ?? options[0] ?? {};
-  const kind = KINDS[path.join(".")] ?? kindOf(path.at(-1) as string, value, schema.writeOnly === true);
+  const kind =
+    KINDS[path.join(".")] ??
+    (schema.contentMediaType ? "file" : kindOf(path.at(-1) as string, value, schema.writeOnly === true));
   return {
     path,
     flag: flagOf(path),
@@ -124,7 +143,7 @@ function kindOf(name: string, { type, description, writeOnly }: JsonSchema, isWr
 function flagOf(path: string[]): string {
   const long = (path[0] === "limits" && path[1] ? [path[1]] : path).map(kebab).join("-");
   // A name works wherever an id does, so --source says it better than --source-id.
-  const short = FLAGS[path.join(".")] ?? long.replace(/(?<!secret|webhook)-id$/, "");
+  const short = FLAGS[path.join(".")] ?? long.replace(/(?<!secret|webhook|auth-client|access-key)-id$/, "");
   return RESERVED.includes(short) ? (short === long ? `with-${long}` : long) : short;
 }
 

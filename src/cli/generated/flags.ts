@@ -16,12 +16,16 @@ const PLACEHOLDERS = {
   time: "when",
   expiry: "when",
   secret: "secret",
+  file: "file",
   json: "json",
   pairs: "name=value",
   headers: "header",
   code: "path",
   variables: "name=value",
 };
+
+/** A key that was given in place of its path. It must not be quoted as the name of a missing file. */
+const FILE_CONTENTS = /-----BEGIN |^\s*\{|^[^.]{256}|^S[A-Z2-7]{57}$/;
 
 export function addFields(command: Command, fields: Field[]): void {
   for (const field of fields) {
@@ -42,7 +46,7 @@ function optionsFor(field: Field): Option[] {
   // Collect repeats even for a single-valued flag, so that a second value is refused and does not silently win.
   const options = [main.argParser(collect).hideHelp(field.argument !== undefined)];
   if (nullable) options.push(new Option(`--no-${flag}`).hideHelp());
-  if (kind === "secret") {
+  if (kind === "secret" || kind === "file") {
     options.push(new Option(`--${flag}-env <variable>`, `Read --${flag} from this variable.`).argParser(collect));
   }
   if (kind === "headers") {
@@ -73,8 +77,9 @@ function describe({ description, choices, fallback, kind, nullable, flag, path }
     time: "Or how long ago, as in 2h.",
     expiry: "Or how long from now, as in 30d.",
     secret: "With -, it is read from standard input.",
+    file: "Give the file's path, or - for standard input.",
     headers: 'As in "Name: value". Together they replace all existing headers.',
-    number: /(Ms|Seconds|Days)$/.test(path.at(-1) as string)
+    number: /(Ms|[Ss]econds|Days)$/.test(path.at(-1) as string)
       ? "A number, or a duration such as 30s or 2d."
       : /Bytes$/.test(path.at(-1) as string)
         ? "A number, or a size such as 64KiB."
@@ -178,6 +183,7 @@ async function oneValue(text: string, { kind, flag, path }: Field): Promise<Json
   if (kind === "time") return readTime(text, `--${flag}`);
   if (kind === "expiry") return readExpiry(text, `--${flag}`);
   if (kind === "secret") return readSecret(text, `--${flag}`);
+  if (kind === "file") return FILE_CONTENTS.test(text) ? text : readText(text.replace(/^@/, ""));
   // This one field takes a word, a boolean or an object.
   if (flag === "respond-with" && /^(false$|\s*\{)/.test(text)) return jsonOf(text, `--${flag}`);
   return kind === "json" ? jsonOf(text, `--${flag}`) : text;

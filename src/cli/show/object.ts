@@ -3,6 +3,7 @@ import { isJsonObject, type Json } from "../../formats/json.ts";
 import type { OperationInfo } from "../generated/manifest.ts";
 import { type Cell, note, print, printRow, printTable } from "../terminal/output.ts";
 import { cellOf, labelOf, namesFor, type Row } from "./cells.ts";
+import { withCertificateSummary } from "./certificates.ts";
 import { remarksOn, tableOf } from "./columns.ts";
 import { showPreview } from "./preview.ts";
 import { showStats } from "./stats.ts";
@@ -31,7 +32,7 @@ export async function showObject(client: Client, { name }: OperationInfo, object
       const shown = parts.filter(([, part]) => !isEmpty(part));
       return shown.map(([part, partValue], at) => [
         { text: at === 0 ? labelOf(field) : "", color: "dim" },
-        cellOf("", `${part}: ${textIn(cellOf(part, partValue, names))}`, names),
+        cellOf("", `${part}: ${textIn(cellOf(part, withCertificateSummary(partValue), names))}`, names),
       ]);
     });
   printTable(lines);

@@ -20,6 +20,7 @@ export interface SinkKind<Type extends string = string, Schema extends z.ZodObje
   schemes?: Schemes;
   /** Splits a pasted URL that holds credentials into the URL to store and a value of the kind's `auth` setting. */
   readUrl?(pasted: string): { url: string; auth: object } | undefined;
+  form?: FormHints;
   /** Checks what the schema cannot. `before` holds the settings that are being replaced. */
   check?(settings: SinkSettings<z.output<Schema>>, before: Partial<z.output<Schema>>): FieldProblem | undefined;
   /** The most messages that one call of `send` may get. The default is 1. */
@@ -34,6 +35,16 @@ export interface SinkKind<Type extends string = string, Schema extends z.ZodObje
   variant?(settings: z.output<Schema>): string;
   /** Called before the first delivery of this kind and variant. While it fails, deliveries wait and spend no attempt. */
   load(settings: z.output<Schema>): Promise<{ open: OpenSink<z.output<Schema>> }>;
+}
+
+/** What the dashboard's form cannot tell from the schema. */
+export interface FormHints {
+  exampleUrl?: string;
+  urlHelp?: string;
+  /** Settings that have a default, but that `check` requires. */
+  requires?: string[];
+  /** Parts of a shared setting that mean nothing to this kind, such as `auth.service`. */
+  hides?: string[];
 }
 
 export interface BatchFill {

@@ -9,15 +9,16 @@ import { openDialog } from "../ui/dialog.tsx";
 import { SelectField } from "../ui/fields.tsx";
 import { DialogForm } from "../ui/form.tsx";
 import type { FormValues } from "../ui/form-values.ts";
+import { Loaded } from "../ui/states.tsx";
 import { DestinationFields, readDestination } from "./destination-fields.tsx";
 import { FilterFields, readFilter } from "./filter-fields.tsx";
 import { showSigningSecret } from "./signing-secret.tsx";
-import { httpForm } from "./sink-forms/http.tsx";
 import { useSinkForms } from "./sink-forms/index.ts";
+import type { SinkForm } from "./sink-forms/sink-form.ts";
 
 export function AddDestinationButton({ sourceId, ...button }: { sourceId?: string } & ButtonProps): ReactNode {
   const open = (): void =>
-    openDialog({ title: "Add destination", size: 560, body: <AddDestinationForm sourceId={sourceId} /> });
+    openDialog({ title: "Add destination", size: 560, body: <AddDestination sourceId={sourceId} /> });
   return (
     <Writers>
       <Button variant="filled" leftSection={<IconPlus size={14} />} onClick={open} {...button}>
@@ -27,10 +28,13 @@ export function AddDestinationButton({ sourceId, ...button }: { sourceId?: strin
   );
 }
 
-function AddDestinationForm({ sourceId }: { sourceId?: string }): ReactNode {
+function AddDestination({ sourceId }: { sourceId?: string }): ReactNode {
+  return <Loaded query={useSinkForms()}>{(forms) => <AddDestinationForm sourceId={sourceId} forms={forms} />}</Loaded>;
+}
+
+function AddDestinationForm({ sourceId, forms }: { sourceId?: string; forms: SinkForm[] }): ReactNode {
   const sources = useSources().active;
-  const forms = useSinkForms();
-  const [form, setForm] = useState(httpForm);
+  const [form, setForm] = useState(forms[0] as SinkForm);
   const add = async (values: FormValues): Promise<void> => {
     const settings = {
       type: form.type as Destination["type"],
@@ -43,21 +47,19 @@ function AddDestinationForm({ sourceId }: { sourceId?: string }): ReactNode {
   };
   return (
     <DialogForm submit="Add destination" onSubmit={add}>
+      <SelectField
+        name="type"
+        label="Type"
+        data={forms.map(({ type, label }) => ({ value: type, label }))}
+        value={form.type}
+        onChange={({ target }) => setForm(forms.find(({ type }) => type === target.value) ?? form)}
+      />
       {!sourceId && (
         <SelectField
           name="sourceId"
           label="For the events of"
           required
           data={[{ value: "", label: "Choose a source" }, ...choicesOf(sources)]}
-        />
-      )}
-      {forms.length > 1 && (
-        <SelectField
-          name="type"
-          label="Type"
-          data={forms.map(({ type, label }) => ({ value: type, label }))}
-          value={form.type}
-          onChange={({ target }) => setForm(forms.find(({ type }) => type === target.value) ?? httpForm)}
         />
       )}
       <DestinationFields key={form.type} form={form}>

@@ -15,6 +15,7 @@ import type { FormValues } from "../ui/form-values.ts";
 import { count } from "../ui/format.ts";
 import { Loaded } from "../ui/states.tsx";
 import { DestinationFields, readDestination } from "./destination-fields.tsx";
+import { SendTestButton } from "./send-test.tsx";
 import { showSigningSecret } from "./signing-secret.tsx";
 import { useSinkForm } from "./sink-forms/index.ts";
 
@@ -41,6 +42,7 @@ export function DestinationActions({ destination }: { destination: Destination }
     <>
       <Writers>
         <Button onClick={() => editDestination(destination)}>Edit</Button>
+        <SendTestButton destination={destination} />
       </Writers>
       {!hasHiddenRoutes && (
         <Action run={() => change("destinations.update", { id, paused: !paused })}>

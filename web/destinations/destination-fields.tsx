@@ -113,7 +113,7 @@ export function readDestination(
     maxConcurrency: values.number("maxConcurrency"),
     rateLimitPerSecond: values.number("rateLimitPerSecond") ?? null,
     retryScheduleSeconds: readWaits(values) ?? (before && []),
-    ...form.read(values),
+    ...form.read(values, before),
   };
 }
 

@@ -7,6 +7,7 @@ export const amqp = sinkKind({
   label: "RabbitMQ (AMQP)",
   settings: amqpSettings,
   schemes: SCHEMES,
+  form: { exampleUrl: "amqps://rabbit.example.com/vhost" },
   readUrl(pasted) {
     const found = credentialsIn(pasted);
     return found && { url: found.url, auth: { type: "basic", username: found.user, password: found.password } };

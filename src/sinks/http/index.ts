@@ -7,6 +7,7 @@ export const http = sinkKind({
   type: "http",
   label: "HTTP",
   settings: httpSettings,
+  form: { exampleUrl: "https://api.example.com/webhooks" },
   check,
   // Only these fields, because the options may be copied to a decoding thread for each attempt.
   forwarding: ({ url, appendPath, providerSecret, headers, headersOnUnsigned, forwardHeaders }) => ({

@@ -7,6 +7,7 @@ export const nats = sinkKind({
   label: "NATS JetStream",
   settings: natsSettings,
   schemes: SCHEMES,
+  form: { exampleUrl: "tls://nats.example.com" },
   readUrl(pasted) {
     const found = credentialsIn(pasted);
     if (!found) return undefined;

@@ -7,6 +7,7 @@ export const redis = sinkKind({
   label: "Redis stream",
   settings: redisSettings,
   schemes: SCHEMES,
+  form: { exampleUrl: "rediss://redis.example.com/0" },
   readUrl(pasted) {
     const found = credentialsIn(pasted);
     if (!found) return undefined;

@@ -10,12 +10,19 @@ const MAX_LINES = 1000;
 const MAX_PATH_LENGTH = 900;
 /** A host that serves many buckets. Without a bucket in the path, the year would be taken for the bucket's name. */
 const SHARED_HOST = /^(s3([.-][a-z\d-]+){0,2}\.amazonaws\.com(\.cn)?|storage\.googleapis\.com|[^.]+)$/;
-const EXAMPLE = "as in https://my-bucket.s3.eu-west-1.amazonaws.com/webhooks/";
+const EXAMPLE_URL = "https://my-bucket.s3.eu-west-1.amazonaws.com/webhooks/";
+const EXAMPLE = `as in ${EXAMPLE_URL}`;
 
 export const s3 = sinkKind({
   type: "s3",
   label: "Amazon S3",
   settings: s3Settings,
+  form: {
+    exampleUrl: EXAMPLE_URL,
+    urlHelp: "The bucket's URL, and a prefix. The access key needs the permission s3:PutObject on it.",
+    requires: ["auth"],
+    hides: ["auth.service"],
+  },
   check({ url, auth }) {
     const message = urlProblem(new URL(url));
     return message ? { field: "url", message } : scopeProblem(url, auth, "s3");

@@ -11,7 +11,7 @@ export interface SinkForm {
   fields(before?: Destination): ReactNode;
   advancedFields?(before?: Destination): ReactNode;
   /** The kind's own settings, as the API takes them. */
-  read(values: FormValues): object;
+  read(values: FormValues, before?: Destination): object;
   /** Rows for the destination's details, by label. */
   facts(destination: Destination): Record<string, ReactNode>;
 }

@@ -47,7 +47,9 @@ export async function startTls(
     rejectUnauthorized: true,
     ALPNProtocols: protocols.length > 0 ? protocols : undefined,
   });
-  secured.on("error", ignore);
+  // Under TLS 1.3 a server refuses a client certificate after the handshake. Node reports that alert but leaves the socket
+  // open, and the end of the stream would then be taken for the cause.
+  secured.on("error", (error) => secured.destroy(error));
   try {
     await once(secured, "secureConnect", { signal });
     return secured;

@@ -5,8 +5,10 @@ import { groupBy } from "../runtime/collections.ts";
 import { descriptorLimit, MAX_SOCKET_BOUNDS, socketBoundsFor } from "../runtime/descriptors.ts";
 import { SECOND_MS } from "../runtime/time.ts";
 import { originOf } from "../secrets/origin-only.ts";
+import { tokenUrlOf } from "../sinks/auth.ts";
 import { kindOf } from "../sinks/index.ts";
 import { describeDisk, isLow } from "../store/disk-usage.ts";
+import { authOf } from "./destinations/check-credentials.ts";
 import { type Context, operation } from "./operation.ts";
 
 const checkSchema = z.object({
@@ -67,6 +69,10 @@ async function checkEgress({ catalog, egress, signal }: Context): Promise<Check[
     ...catalog
       .all("destination")
       .flatMap((one) => (one.archivedAt === null ? { ...one, noun: "destination", schemes: kindOf(one).schemes } : [])),
+    ...catalog.all("destination").flatMap((one) => {
+      const url = one.archivedAt === null && tokenUrlOf(authOf(one));
+      return url ? { ...one, url, noun: "token endpoint of the destination", schemes: undefined } : [];
+    }),
     ...catalog.all("channel").map((one) => ({ ...one, noun: "channel", schemes: undefined })),
   ].map(({ noun, name, url, workspaceId, schemes }) => {
     return { noun, name, schemes, origin: originOf(url), workspace: catalog.require("workspace", workspaceId).name };

@@ -71,9 +71,10 @@ function pemOf({ label, body }: Block): string {
 }
 
 /** Says what the text holds in place of the wanted block. */
-function absence(wanted: string, [found]: Block[], text: string): string {
+function absence(wanted: string, blocks: Block[], text: string): string {
   const expected = `expected PEM text, which starts with -----BEGIN ${wanted}-----`;
-  if (found) return `holds a ${found.label}, but ${expected}`;
+  if (blocks.length > 0)
+    return `${expected}, but found only: ${[...new Set(blocks.map(({ label }) => label))].slice(0, 3).join(", ")}`;
   return /^\S{1,300}\.(pem|crt|cer|key|p12|pfx)$/i.test(text.trim())
     ? "is a file's name. Give the file's contents, in PEM"
     : expected;

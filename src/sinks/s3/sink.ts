@@ -1,9 +1,9 @@
 // Stores each batch as one object of gzipped NDJSON, with PutObject.
-import { hash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import type { EgressResponse } from "../../egress/index.ts";
-import { type EventId, timeOfId } from "../../model/ids.ts";
+import { timeOfId } from "../../model/ids.ts";
 import { DELIVERED } from "../../model/outcome.ts";
 import { awsFailure, codeOf } from "../aws/errors.ts";
 import type { AwsAuth } from "../aws/scope.ts";
@@ -41,7 +41,7 @@ export const open: OpenSink<S3Settings> = (settings, { egress, clock }) => {
       const headers = ["content-type", "application/gzip", "content-md5", hash("md5", body, "base64")];
       const request = {
         method: "PUT",
-        path: prefix + nameOf((batch[0] as Message).eventId, body),
+        path: prefix + nameOf(batch, body),
         headers,
         body,
       } as const;
@@ -55,11 +55,16 @@ export const open: OpenSink<S3Settings> = (settings, { egress, clock }) => {
 
 /**
  * The hour in which the first event came, that event's id, and a digest of the object. So a retry of the same batch
- * replaces its earlier copy, and no object ever replaces one that holds anything else.
+ * replaces its earlier copy, a replay makes a new object, and no object replaces one that holds anything else.
  */
-function nameOf(firstEventId: EventId, object: Buffer): string {
+function nameOf(batch: Message[], object: Buffer): string {
+  const firstEventId = (batch[0] as Message).eventId;
+  const replays = batch.map(({ headers }) =>
+    headers.find((_value, at) => at % 2 === 1 && headers[at - 1] === "x-relay-replay"),
+  );
+  const digest = createHash("sha256").update(object).update(replays.join()).digest("hex").slice(0, 16);
   const hour = new Date(timeOfId(firstEventId)).toISOString().slice(0, 13).replace(/[-T]/g, "/");
-  return `${hour}/${firstEventId}-${hash("sha256", object, "hex").slice(0, 16)}.ndjson.gz`;
+  return `${hour}/${firstEventId}-${digest}.ndjson.gz`;
 }
 
 /** S3 reads a bare `+` as a space, and signs every character but the unreserved ones in escaped form. */

@@ -150,15 +150,19 @@ export function conformance(service: () => Service) {
   });
 
   test("a message whose acknowledgement is lost is not recorded as delivered", async () => {
-    const { attempt, attempted, retry, source, target, relay } = await setUp();
+    const { api, attempt, retry, source, target, relay } = await setUp();
     // The first delivery opens the connection, whose handshake needs the server's answers.
     const first = await attempt({ n: 1 });
     relay.mode = "mute";
     const eventId = await source.send({ n: 2 });
     await expect.poll(() => relay.discardedBytes).toBeGreaterThan(0);
+    // When a reused HTTP connection closes, the request is sent again within the attempt. That answer is lost too.
+    const { data } = await api.until(`/deliveries?eventId=${eventId}`, (page) => {
+      for (const socket of relay.sockets) socket.destroy();
+      return page.data[0].attemptCount > 0;
+    });
     relay.mode = "open";
-    for (const socket of relay.sockets) socket.destroy();
-    const failed = await attempted(eventId);
+    const [failed] = data;
     expect(failed).toMatchObject(retrying(/closed|reset/));
 
     expect(await retry(failed)).toMatchObject(DELIVERED);
@@ -199,8 +203,10 @@ export function conformance(service: () => Service) {
     const dial: Dial = async (_address, port, signal) => {
       dials++;
       if (!opensSockets) throw Object.assign(new Error("This dialler opens no socket."), { code: "ECONNREFUSED" });
-      opened.push(await dialDirect("127.0.0.1", port, signal));
-      return opened[opened.length - 1];
+      const socket = await dialDirect("127.0.0.1", port, signal);
+      // A sink may also dial a token endpoint.
+      if (port === relay.port) opened.push(socket);
+      return socket;
     };
     const { gateway, attempt, retry, relay } = await setUp({}, { dial });
     const first = await attempt({ n: 1 });

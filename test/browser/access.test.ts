@@ -58,7 +58,7 @@ test("a read key sees no control that it cannot use, and is signed out when it i
   await sees(page, "Read-only key: support");
 
   const buttons = new Set<string>();
-  const settings = ["keys", "triggers", "usage", "workspaces", "audit"].map((tab) => `/settings/${tab}`);
+  const settings = ["keys", "members", "triggers", "usage", "workspaces", "audit"].map((tab) => `/settings/${tab}`);
   for (const path of [
     "/",
     "/start",

@@ -37,6 +37,7 @@ test("every screen is accessible and fits, in light, in dark and on a phone", { 
     destination: [`/destinations/${warehouse.id}`],
     alerts: ["/alerts"],
     keys: ["/settings/keys"],
+    members: ["/settings/members"],
     triggers: ["/settings/triggers"],
     usage: ["/settings/usage"],
     workspaces: ["/settings/workspaces"],

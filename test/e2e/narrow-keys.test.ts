@@ -65,6 +65,21 @@ test("a consume key deletes only the triggers that it made", async () => {
   await maker.delete("/triggers/agent");
 });
 
+test("an export breaks off when its key is revoked", async () => {
+  const { api, as, services } = await startTestGateway();
+  const source = await githubSource(api);
+  for (const word of ["first", "second"]) await api.admitted(await source.send({ word }));
+  const reader = as((await api.post("/keys", { name: "reader", scopes: ["read"] })).key);
+  const run = services.bodies.run.bind(services.bodies);
+  const lines = vi.spyOn(services.bodies, "run").mockImplementationOnce(async (...args) => {
+    await api.delete("/keys/reader");
+    return run(...args);
+  });
+  const answer = await reader.request("GET", "/events/export").then(({ text }) => text, String);
+  expect(answer).not.toContain("second");
+  expect(lines).toHaveBeenCalledOnce();
+});
+
 test("a plan key gets the same plan as a write key, without whole URLs, and changes nothing", async () => {
   const { api, as } = await startTestGateway();
   const destination = (path: string) => ({ name: "app", url: `http://127.0.0.1:9/${path}` });

@@ -96,6 +96,13 @@ test.each(PLANS)("%s: no table is scanned and nothing is sorted", async (_name, 
   expect(plan.filter((step) => SCANS_OR_SORTS.test(step))).toEqual([]);
 });
 
+test("some sources' share of a destination is read from that destination's deliveries alone", async () => {
+  const reads = (await planOf(stats.destinationForSources, "d", ["s"])).filter((step) => / deliveries\b/.test(step));
+  expect(reads).toEqual(
+    Array(3).fill(expect.stringContaining("deliveriesByDestination (destinationId=? AND status=?)")),
+  );
+});
+
 test("the start of a feed at a time is sought among that source's events alone", async () => {
   expect((await planOf(feed.firstSince, "s", 1)).join("\n")).toContain("eventsBySource");
 });

@@ -43,6 +43,7 @@ test("the editor loads when it is wanted, previews as you type, marks the failin
   await sees(result, '"alerts"');
   await sees(result, "9007199254740993");
   await sees(result.getByRole("group", { name: "Console" }), "opened");
+  expect(await dialog.getByText("SyntaxError").count()).toBe(0);
   await page.keyboard.press("Escape");
   for (const colorScheme of ["light", "dark"] as const) {
     await page.emulateMedia({ colorScheme });

@@ -21,8 +21,12 @@ export function CodeField(props: Props): ReactNode {
     queryFn: async () => ({ create: (await import("./code-mirror.ts")).createEditor }),
     staleTime: "static",
   });
+  // The server's refusal is about the code that was submitted, so an edit hides it.
+  const error = useFieldError(props.name);
+  const [refused, setRefused] = useState({ error, code: props.value });
+  if (refused.error !== error) setRefused({ error, code: props.value });
   return (
-    <Input.Wrapper error={useFieldError(props.name)}>
+    <Input.Wrapper error={refused.code === props.value && error}>
       <input type="hidden" name={props.name} value={props.value} data-field />
       <div className="code-editor framed">
         <Loaded query={library}>{({ create }) => <Mounted {...props} create={create} />}</Loaded>

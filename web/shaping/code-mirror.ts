@@ -37,6 +37,15 @@ const theme = EditorView.theme({
   ".cm-lint-marker-error": { content: "normal", borderRadius: "50%", background: "var(--bad)", scale: "0.6" },
 });
 
+/** Left to itself, Chromium gives text that replaces coloured text an inline style, which the policy refuses too. */
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view): boolean {
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 /** Tab is not bound, so it moves on to the next field, as it does elsewhere in the form. */
 export function createEditor(
   parent: HTMLElement,
@@ -52,6 +61,7 @@ export function createEditor(
       EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
       EditorView.updateListener.of(({ docChanged, state }) => docChanged && onChange(state.doc.toString())),
       EditorView.lineWrapping,
+      typingOverSelection,
       keymap.of([...defaultKeymap, ...historyKeymap]),
       [history(), lineNumbers(), lintGutter(), highlightActiveLineGutter()],
       [javascript(), indentOnInput(), bracketMatching(), syntaxHighlighting(highlighting), theme],

@@ -19,7 +19,12 @@ test("the editor loads when it is wanted, previews as you type, marks the failin
 
   await dialog.getByLabel("Transform each request").check();
   const editor = dialog.getByRole("textbox", { name: "Code" });
-  await editor.fill("export default (request) => {\n  return request.body.no.such;\n};");
+  const write = async (text: string) => {
+    await editor.click();
+    await editor.press("ControlOrMeta+a");
+    await page.keyboard.insertText(text);
+  };
+  await write("export default (request) => {\n  return request.body.no.such;\n};");
   expect(await hasLoadedEditor()).toBe(true);
   await sees(result, "threw TypeError at line 2");
   await expect
@@ -31,14 +36,14 @@ test("the editor loads when it is wanted, previews as you type, marks the failin
     )
     .toContain("no.such");
   await picture(page, "shaping-error");
-  await editor.fill("export default (");
+  await write("export default (");
   await click("Save");
   await sees(dialog.locator(".mantine-InputWrapper-error"), "SyntaxError at line 1");
   expect(refusals()).toEqual([422]);
 
   const code =
     'export default ({ body }, { env }) => {\n  // For the team\'s channel.\n  console.log(body.action);\n  return { body: { id: body.id, to: env.CHANNEL, text: "<b>" } };\n};';
-  await editor.fill(code);
+  await write(code);
   await dialog.getByLabel("Variables").fill("CHANNEL=alerts");
   await sees(result, '"alerts"');
   await sees(result, "9007199254740993");
@@ -58,7 +63,7 @@ test("the editor loads when it is wanted, previews as you type, marks the failin
   // A second edit keeps the value that it cannot show.
   await click("Shaping");
   await sees(result, '"[CHANNEL]"');
-  await editor.fill("export default (request, { env }) => ({ body: env })");
+  await write("export default (request, { env }) => ({ body: env })");
   await page.setViewportSize({ width: 390, height: 844 });
   await picture(page, "shaping-phone");
   await click("Save");

@@ -261,6 +261,7 @@ test("an export has every setting and no secret, and applying it changes nothing
     dedup: { fields: ["body.id"] },
     response: { status: 202, body: "ok" },
     handshake: { challenge: "body.challenge", reply: { challenge: "{{challenge}}" } },
+    respondWith: false,
     alertIfSilentSeconds: 600,
     paused: true,
   };

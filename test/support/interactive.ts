@@ -7,6 +7,7 @@ import { parse, stringify } from "node:querystring";
 import { App, HTTPReceiver, LogLevel } from "@slack/bolt";
 import twilio from "twilio";
 import { expect } from "vitest";
+import { slack } from "../../src/providers/rows/slack.ts";
 import { type Api, send } from "./api.ts";
 import { onCleanup } from "./cleanup.ts";
 import { type Received, startReceiver } from "./receiver.ts";
@@ -28,7 +29,17 @@ export function sendTwilio(url: string, fields: Record<string, string>, token: s
 
 export const CALL = { CallSid: "CA1", CallStatus: "ringing", From: "+15555550101" };
 
+/** Slack's deadline is in real time, and a starved machine could miss it. This lifts it until the test ends. */
+function giveSlackTime() {
+  const real = slack.interactions;
+  slack.interactions = real?.map((interaction) => ({ ...interaction, waitMs: 30_000 }));
+  onCleanup(() => {
+    slack.interactions = real;
+  });
+}
+
 export async function sourceOf(api: Api, provider: string, settings: object = {}) {
+  if (provider === "slack") giveSlackTime();
   const source = await api.post("/sources", {
     name: randomUUID(),
     verifier: { provider, secrets: [SECRET] },

@@ -44,4 +44,6 @@ test("a route's timing is set in its form, and a timeline says what became of ea
   await timeline.getByRole("link", { name: "See that event" }).click();
   await sees(timeline, "Waits for a later event with its key");
   await picture(page, "timing-waiting");
+  await click("Send now");
+  await sees(timeline, "Delivered to");
 });

@@ -18,19 +18,24 @@ export function confirmCancel(id: string): void {
   });
 }
 
-export function DeliveryActions({ delivery: { id, status, eventErased } }: { delivery: Delivery }): ReactNode {
+export function DeliveryActions({
+  delivery: { id, status, eventErased, waitingOn },
+}: {
+  delivery: Delivery;
+}): ReactNode {
   if (status === "delivered") return null;
+  const isHeldByRoute = waitingOn?.reason === "delay" || waitingOn?.reason === "debounce";
   return (
     <Operators>
       <Group gap={6} wrap="nowrap" justify="flex-end">
-        {status !== "queued" && !eventErased && (
+        {(status !== "queued" || isHeldByRoute) && !eventErased && (
           <Action
             size="compact-xs"
             fz="xs"
             run={() => change("deliveries.replay", { id })}
             done="The replay is queued."
           >
-            Replay now
+            {isHeldByRoute ? "Send now" : "Replay now"}
           </Action>
         )}
         {status !== "cancelled" && status !== "skipped" && (

@@ -3,6 +3,7 @@ import { newId } from "../model/ids.ts";
 import type { Channel } from "../model/settings.ts";
 import { takeBytes } from "../runtime/collections.ts";
 import { Ages } from "./ages.ts";
+import { isNotified } from "./audience.ts";
 import { causeKey, type Finding } from "./cause.ts";
 import { messageAbout } from "./channel-message.ts";
 import type { AlertDeps } from "./dependencies.ts";
@@ -115,7 +116,7 @@ export class AlertMonitor {
         : await resolutionOf(this.#deps, open, { ...facts, goneForMs: monotonicMs - sinceMs });
       if (!resolution) continue;
       const alert = { ...open, resolvedAt: now, resolution };
-      const notifications = resolution === "superseded" ? [] : this.#notificationsOf(alert, now);
+      const notifications = this.#notificationsOf(alert, now);
       changes.push({ alert, isNew: false, notifications, endedIncident: incidentsByKey.get(key) });
     }
     this.#goneSinceMs = goneSinceMs;
@@ -158,9 +159,7 @@ export class AlertMonitor {
 
   #channelsToTell(alert: Alert): Channel[] {
     const told = this.#unstored?.alert === alert ? this.#unstored.told : undefined;
-    return this.#deps.catalog
-      .all("channel")
-      .filter(({ id, workspaceId }) => workspaceId === alert.workspaceId && !told?.has(id));
+    return this.#deps.catalog.all("channel").filter((channel) => isNotified(channel, alert) && !told?.has(channel.id));
   }
 }
 

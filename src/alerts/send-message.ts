@@ -4,22 +4,43 @@ import { signingKeysOf, signWebhook } from "../requests/signature.ts";
 import { SECOND_MS } from "../runtime/time.ts";
 import type { ChannelMessage } from "./channel-message.ts";
 import type { AlertDeps } from "./dependencies.ts";
+import { pagerDutyEvents } from "./pagerduty.ts";
 import { slackMessage } from "./slack.ts";
 
 const TIMEOUT_MS = 10 * SECOND_MS;
+
+type SendDeps = Pick<AlertDeps, "catalog" | "egress" | "clock">;
 
 /**
  * Sends the message once, without using the store. Returns null on success, or else the cause, which never quotes the
  * URL's path.
  */
 export async function sendMessage(
-  { catalog, egress, clock }: Pick<AlertDeps, "catalog" | "egress" | "clock">,
+  deps: SendDeps,
   channel: Channel,
   id: NotificationId,
   message: ChannelMessage,
   signal: AbortSignal,
 ): Promise<string | null> {
-  const body = Buffer.from(JSON.stringify(channel.type === "slack" ? slackMessage(message) : message));
+  for (const body of bodiesOf(channel, id, message)) {
+    const error = await post(deps, channel, id, Buffer.from(JSON.stringify(body)), signal);
+    if (error !== null) return error;
+  }
+  return null;
+}
+
+function bodiesOf({ type, routingKey }: Channel, id: NotificationId, message: ChannelMessage): object[] {
+  if (type === "pagerduty") return pagerDutyEvents(routingKey as string, id, message);
+  return [type === "slack" ? slackMessage(message) : message];
+}
+
+async function post(
+  { catalog, egress, clock }: SendDeps,
+  channel: Channel,
+  id: NotificationId,
+  body: Buffer,
+  signal: AbortSignal,
+): Promise<string | null> {
   const headers = ["content-type", "application/json"];
   if (channel.signingSecret !== null) {
     const webhookId = `msg_${id}`;
@@ -40,5 +61,8 @@ export async function sendMessage(
     signal,
   });
   if (result.kind !== "response") return result.message;
-  return result.statusCode >= 200 && result.statusCode < 300 ? null : `the channel answered ${result.statusCode}`;
+  const { statusCode } = result;
+  if (statusCode >= 200 && statusCode < 300) return null;
+  const hint = channel.type === "pagerduty" && statusCode === 400 ? ". Check its routing key" : "";
+  return `the channel answered ${statusCode}${hint}`;
 }

@@ -37,6 +37,7 @@ const OPEN_FIELDS = new Set([
   "kind",
   "account",
   "prefix",
+  "kinds",
   "type",
 ]);
 const TIME_FIELDS = new Set(["archivedAt", "setUpUntil", "expiresAt"]);
@@ -52,6 +53,7 @@ const INTERNAL_FIELDS = new Set([
   "supplied",
   "rotatedOut",
   "pausedByRestore",
+  "formerKinds",
   "retiredTokens",
   "retiredSigningSecrets",
 ]);

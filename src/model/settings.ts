@@ -1,5 +1,6 @@
 import type { RouteFilter } from "../filters/stored-filter.ts";
 import type { ApiKey, Member } from "./access.ts";
+import type { AlertKind } from "./alert.ts";
 import type { AuditActor } from "./audit.ts";
 import type { RespondWith } from "./handler-answer.ts";
 import type { ChannelId, DestinationId, RouteId, SourceId, TriggerId, WorkspaceId } from "./ids.ts";
@@ -165,7 +166,7 @@ export interface Trigger {
   ownerId: string | null;
 }
 
-export const CHANNEL_TYPES = ["slack", "webhook"] as const;
+export const CHANNEL_TYPES = ["slack", "webhook", "pagerduty"] as const;
 
 /** Where a workspace's alerts are sent. */
 export interface Channel {
@@ -174,8 +175,14 @@ export interface Channel {
   name: string;
   type: (typeof CHANNEL_TYPES)[number];
   url: string;
-  /** Null for Slack, whose URL is its only credential. */
+  /** Set only for a webhook. */
   signingSecret: string | null;
+  /** Set only for PagerDuty. */
+  routingKey: string | null;
+  /** The kinds of alert that it takes. Null means every kind. */
+  kinds: AlertKind[] | null;
+  /** For PagerDuty: the kinds that it no longer takes, whose incidents may still be open. */
+  formerKinds: AlertKind[];
 }
 
 /**

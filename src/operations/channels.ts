@@ -1,10 +1,13 @@
 import { z } from "zod";
 import { testMessage } from "../alerts/channel-message.ts";
+import { PAGERDUTY_URL } from "../alerts/pagerduty.ts";
 import { sendMessage } from "../alerts/send-message.ts";
+import { ALERT_KINDS } from "../model/alert.ts";
 import { type ChannelId, newId, timeOfId } from "../model/ids.ts";
 import { CHANNEL_TYPES, type Channel } from "../model/settings.ts";
 import { newSigningSecret } from "../requests/signature.ts";
 import { rfc3339 } from "../runtime/time.ts";
+import { channelFields, checkedChannel, MAX_CHANNELS } from "./channel-settings.ts";
 import { freeName } from "./default-names.ts";
 import { allowedUrl } from "./destinations/build.ts";
 import { signingSecretSchema } from "./destinations/schemas.ts";
@@ -14,13 +17,12 @@ import { pageOfSettings, presentOne } from "./pages.ts";
 import { conflict, invalid } from "./problem.ts";
 import { deletedSchema, idOrNameOf, nameSchema, pageOf, paging, timeOutput } from "./schemas.ts";
 
-export const MAX_CHANNELS = 20;
-
 const channelSchema = z.object({
   id: z.string(),
   name: z.string(),
   type: z.enum(CHANNEL_TYPES),
   host: z.string().describe("The rest of its URL is a secret."),
+  kinds: z.array(z.enum(ALERT_KINDS)).nullable().describe("The kinds of alert that it takes. Null means all."),
   waiting: z.int().describe("How many notifications are waiting to be sent to it."),
   lastError: z.string().nullable().describe("Why the last attempt to send one failed."),
   createdAt: timeOutput,
@@ -28,49 +30,51 @@ const channelSchema = z.object({
 
 async function presentChannels({ store }: Context, channels: Channel[]): Promise<z.output<typeof channelSchema>[]> {
   const waiting = await store.notifications.waiting(channels.map(({ id }) => id));
-  return channels.map(({ id, name, type, url }) => ({
+  return channels.map(({ id, name, type, url, kinds }) => ({
     id,
     name,
     type,
     host: new URL(url).host,
+    kinds,
     waiting: waiting.get(id)?.count ?? 0,
     lastError: waiting.get(id)?.lastError ?? null,
     createdAt: rfc3339(timeOfId(id)),
   }));
 }
 
-export function checkedChannel(channel: Channel): Channel {
-  if (channel.type === "webhook" || channel.signingSecret === null) return channel;
-  throw invalid([{ field: "signingSecret", message: 'is only for the type "webhook"' }]);
-}
-
 const id = idOrNameOf("channel");
-const url = z.string().trim().max(2000).describe("Where to post. Write-only.");
+const optionalFields = {
+  url: channelFields.url.optional(),
+  routingKey: channelFields.routingKey.optional(),
+  signingSecret: signingSecretSchema.optional(),
+  kinds: channelFields.kinds.optional(),
+};
 
 export const channels = {
   create: operation({
-    summary: "Send alerts to Slack, or to a signed webhook",
+    summary: "Send alerts to Slack, PagerDuty or a signed webhook",
     method: "POST",
     path: "/channels",
     scopes: ["write"],
     creates: true,
     input: z.strictObject({
-      type: z.enum(CHANNEL_TYPES).describe("slack takes the URL of an incoming webhook."),
-      url,
+      type: channelFields.type,
+      ...optionalFields,
       name: nameSchema.optional().describe("By default, the URL's host."),
-      signingSecret: signingSecretSchema.optional(),
     }),
     output: channelSchema.extend({ signingSecret: z.string().nullable().describe("Shown only this once.") }),
-    async run(context, { type, url, name, signingSecret = type === "webhook" ? newSigningSecret() : null }) {
+    async run(context, { type, name, routingKey = null, kinds = null, ...input }) {
+      const { signingSecret = type === "webhook" ? newSigningSecret() : null } = input;
+      const url = input.url ?? (type === "pagerduty" ? PAGERDUTY_URL : undefined);
+      if (url === undefined) throw invalid([{ field: "url", message: `is required for the type "${type}"` }]);
       const { host } = allowedUrl(context, url);
       const created = await context.catalog.change((draft) => {
         if (allOf(context, "channel").length >= MAX_CHANNELS)
           throw conflict("limit_reached", `A workspace can have ${MAX_CHANNELS} channels. Delete one first.`);
         const ids = { id: newId<ChannelId>(context.clock.now()), workspaceId: context.caller.workspace.id };
-        return draft.put(
-          "channel",
-          checkedChannel({ ...ids, name: name ?? freeName(context, "channel", host), type, url, signingSecret }),
-        );
+        const settings = { type, url, signingSecret, routingKey, kinds, formerKinds: [] };
+        const channel = { ...ids, name: name ?? freeName(context, "channel", host), ...settings };
+        return draft.put("channel", checkedChannel(channel, undefined, true));
       });
       return { ...(await presentOne(presentChannels, context, created)), signingSecret: created.signingSecret };
     },
@@ -97,20 +101,17 @@ export const channels = {
   }),
 
   update: operation({
-    summary: "Change a channel's name, URL or signing secret",
+    summary: "Change a channel's name, URL, secret or kinds of alert",
     method: "PATCH",
     path: "/channels/{id}",
     scopes: ["write"],
-    input: z.strictObject({
-      id,
-      name: nameSchema.optional(),
-      url: url.optional(),
-      signingSecret: signingSecretSchema.optional(),
-    }),
+    input: z.strictObject({ id, name: nameSchema.optional(), ...optionalFields }),
     output: channelSchema,
     async run(context, { id, ...changes }) {
       if (changes.url !== undefined) allowedUrl(context, changes.url);
-      const changed = await update(context, "channel", id, (before) => checkedChannel({ ...before, ...changes }));
+      const changed = await update(context, "channel", id, (before) =>
+        checkedChannel({ ...before, ...changes }, before, changes.routingKey !== undefined),
+      );
       return presentOne(presentChannels, context, changed);
     },
   }),

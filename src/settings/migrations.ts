@@ -43,5 +43,5 @@ export const MIGRATIONS: Record<SettingKind, Migration[]> = {
   trigger: [(trigger) => ({ ...trigger, createdBy: null, ownerId: null })],
   key: [(key) => ({ ...key, sources: null, expiresAt: null, createdBy: null, person: null })],
   member: [],
-  channel: [],
+  channel: [(channel) => ({ ...channel, routingKey: null, kinds: null, formerKinds: [] })],
 };

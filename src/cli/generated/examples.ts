@@ -67,7 +67,10 @@ export const EXAMPLES: Record<string, string[]> = {
     "hookhold triggers wait triage --json",
     'hookhold triggers wait triage --cursor "$NEXT_CURSOR" --json',
   ],
-  "channels.create": ["hookhold channels create slack --url-env SLACK_WEBHOOK_URL --name on-call"],
+  "channels.create": [
+    "hookhold channels create slack --url-env SLACK_WEBHOOK_URL --name on-call",
+    "hookhold channels create pagerduty --routing-key-env PAGERDUTY_KEY --kind destination_down",
+  ],
   "workspaces.create": ["hookhold workspaces create acme --monthly-event-cap 100000"],
   "workspaces.update": ["hookhold workspaces update acme --no-monthly-event-cap --retention-days 90"],
   "keys.create": [

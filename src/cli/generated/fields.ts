@@ -40,6 +40,7 @@ const FLAGS: Record<string, string> = {
   q: "search",
   headers: "header",
   scopes: "scope",
+  kinds: "kind",
   sources: "source",
   expiresAt: "expires",
   "verifier.provider": "provider",
@@ -54,6 +55,9 @@ const FLAGS: Record<string, string> = {
 };
 
 const KINDS: Record<string, Kind> = { "transform.code": "code", "transform.env": "variables" };
+
+/** Fields that are arguments although they are optional, because most uses of the command need them. */
+const OPTIONAL_ARGUMENTS = ["channels.create.url"];
 
 /** Descriptions for the fields whose schema has none, or has one that only makes sense for JSON. */
 const DESCRIPTIONS: Record<string, string> = {
@@ -76,7 +80,8 @@ export function fieldsOf({ noun, verb, input, pathFields }: OperationInfo): Fiel
   const fields = Object.entries(input.properties ?? {}).flatMap(([name, schema]) => {
     const field = fieldOf([name], schema as JsonSchema, input.required?.includes(name) ?? false);
     const isWord = (field.kind === "text" || name === "url") && !field.isList;
-    if (pathFields.includes(name) || (field.required && isWord)) {
+    const isUsual = field.required || OPTIONAL_ARGUMENTS.includes(`${noun}.${verb}.${name}`);
+    if (pathFields.includes(name) || (isUsual && isWord)) {
       field.argument = name === "id" ? singular(kebab(noun)) : field.flag;
     }
     return [field, ...partsOf(name, schema as JsonSchema)];

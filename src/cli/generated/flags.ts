@@ -33,7 +33,9 @@ export function addFields(command: Command, fields: Field[]): void {
     if (field.argument) command.argument(`[${field.argument}]`, describe(field) || `The ${field.argument}.`);
     for (const option of optionsFor(field)) command.addOption(option);
   }
-  const names = fields.flatMap(({ argument }) => (argument ? [`<${argument}>`] : []));
+  const names = fields.flatMap(({ argument, required }) =>
+    argument ? [required ? `<${argument}>` : `[${argument}]`] : [],
+  );
   command.usage([...names, "[options]"].join(" "));
 }
 

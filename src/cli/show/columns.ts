@@ -78,7 +78,7 @@ const COLUMNS: Record<string, Column[]> = {
     ["status", ({ resolution }) => stateCell((resolution as string | null) ?? "open")],
     ["about", ({ subject }) => (subject as Row).name as string],
   ],
-  channels: ["name", "type", "host", "waiting", "lastError", "id"],
+  channels: ["name", "type", "host", "kinds", "waiting", "lastError", "id"],
   audit: [
     "seq",
     "at",

@@ -29,13 +29,14 @@ export const OPEN_FIELDS = [
   "transform.code",
   "source",
   "startAt",
+  "kinds",
   "type",
   "enabled",
   "paused",
 ];
 
 /** Fields that change only as a side effect of another change, and that a config cannot set. */
-const DERIVED = new Set(["archivedAt", "retiredTokens", "retiredSigningSecrets", "rotatedOut"]);
+const DERIVED = new Set(["archivedAt", "retiredTokens", "retiredSigningSecrets", "rotatedOut", "formerKinds"]);
 
 interface Visibility {
   open: string[];

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { PAGERDUTY_URL } from "../../alerts/pagerduty.ts";
 import type { Channel, Destination, Route, Source } from "../../model/settings.ts";
 import { groupBy } from "../../runtime/collections.ts";
 import { secretSettingsOf } from "../../secrets/secret-settings.ts";
@@ -60,7 +61,13 @@ export const exportConfig = operation({
         ...pin(trigger),
       }));
     }
-    if (channels.length > 0) config.channels = channels.map((one) => ({ name: one.name, type: one.type, ...pin(one) }));
+    if (channels.length > 0)
+      config.channels = channels.map((one) => ({
+        name: one.name,
+        type: one.type,
+        ...(one.kinds && { kinds: one.kinds }),
+        ...pin(one),
+      }));
     const withheld = [
       ...sources.map((source, at) => [`sources[${at}]`, secretsOfSource(source)]),
       ...destinations.map((destination, at) => [`destinations[${at}]`, secretsOfDestination(destination)]),
@@ -148,7 +155,8 @@ function secretsOfSource(source: Source): string[] {
   return ["token", ...ofVerifier.map((name) => `verifier.${name}`), ...(publicUrl ? ["publicUrl"] : [])];
 }
 
-function secretsOfChannel({ signingSecret }: Channel): string[] {
+function secretsOfChannel({ url, signingSecret, routingKey }: Channel): string[] {
+  if (routingKey) return url === PAGERDUTY_URL ? ["routingKey"] : ["url", "routingKey"];
   return ["url", ...(signingSecret ? ["signingSecret"] : [])];
 }
 

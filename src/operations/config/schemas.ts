@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { storedFilterSchema } from "../../filters/stored-filter.ts";
-import { CHANNEL_TYPES, START_POINTS } from "../../model/settings.ts";
+import { START_POINTS } from "../../model/settings.ts";
+import { channelFields } from "../channel-settings.ts";
 import { destinationChanges, signingSecretSchema } from "../destinations/schemas.ts";
 import { SECRET_FIELD_NAMES } from "../destinations/sink-schemas.ts";
 import { routeSettings, transformSchema } from "../routes/schemas.ts";
@@ -78,8 +79,12 @@ const triggerEntry = z.strictObject({
 const channelEntry = z.strictObject({
   id,
   name: nameSchema,
-  type: z.enum(CHANNEL_TYPES).describe("slack takes the URL of an incoming webhook."),
-  url: z.string().trim().max(2000).optional().describe("Where to post. Write-only, so only a new channel needs it."),
+  type: channelFields.type,
+  url: channelFields.url
+    .optional()
+    .describe("Where to post. Write-only, so only a new channel needs it, unless it is pagerduty."),
+  routingKey: channelFields.routingKey.optional(),
+  kinds: channelFields.kinds.optional(),
   signingSecret: signingSecretSchema.optional(),
 });
 

@@ -73,3 +73,20 @@ test("the editor loads when it is wanted, previews as you type, marks the failin
   await page.goto(`${gateway.url}/events/${eventId}`);
   await sees(page.getByRole("list", { name: "Timeline" }), "redacted and transformed");
 });
+
+test("a new destination can redact from its first event, and deleting its route warns of what that blocks", async () => {
+  const { gateway, api, source, receiver } = await startShapingScene({ realTime: true });
+  const { page, dialog, click } = await signedInTab(gateway.url, api, `/sources/${source.id}`);
+  await page.getByRole("button", { name: "Add destination" }).first().click();
+  await dialog.getByLabel("URL", { exact: true }).fill(`${receiver.url}/vendor`);
+  await dialog.getByText("Redact or transform").click();
+  await dialog.getByLabel("Remove these fields").fill("body.email, body.phone");
+  await click("Add destination");
+  const { data } = await api.until("/routes", (list) => list.data.length === 2);
+  const added = data.find(({ redact }) => redact);
+  expect(added).toMatchObject({ redact: ["body.email", "body.phone"], transform: null });
+
+  const other = await signedInTab(gateway.url, api, `/destinations/${added.destinationId}`);
+  await other.page.getByRole("region", { name: "Routes" }).getByRole("button", { name: "Delete" }).click();
+  await sees(other.dialog, "will be blocked");
+});

@@ -4,6 +4,8 @@ import { type ReactNode, useState } from "react";
 import { choicesOf, useSources } from "../api/directory.ts";
 import { change } from "../api/queries.ts";
 import type { Destination } from "../api/types.ts";
+import { readShaping } from "../shaping/draft.ts";
+import { NewShapingFields } from "../shaping/shaping-fields.tsx";
 import { Writers } from "../sign-in/caller.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { SelectField } from "../ui/fields.tsx";
@@ -40,6 +42,7 @@ function AddDestinationForm({ sourceId, forms }: { sourceId?: string; forms: Sin
       type: form.type as Destination["type"],
       ...readDestination(form, values),
       filter: readFilter(values),
+      ...readShaping(values),
     };
     showSigningSecret(
       await change("destinations.create", { sourceId: sourceId ?? values.exact("sourceId"), ...settings }),
@@ -65,6 +68,7 @@ function AddDestinationForm({ sourceId, forms }: { sourceId?: string; forms: Sin
       <DestinationFields key={form.type} form={form}>
         <FilterFields filter={null} />
       </DestinationFields>
+      <NewShapingFields />
     </DialogForm>
   );
 }

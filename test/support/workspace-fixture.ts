@@ -67,6 +67,7 @@ export function inputFor(operation: NamedOperation, ids: Ids, url: string): Inpu
   const { required = [], properties = {} } = jsonSchemaOf(operation.input, "input");
   const input: Input = Object.fromEntries(required.map((name) => [name, values[name]]));
   if (operation.name === "members.create") input.group = values.name;
+  if (operation.name === "channels.create") input.url = url;
   if ("waitSeconds" in properties) input.waitSeconds = 0;
   for (const [name, noun] of Object.entries(idFieldsOf(operation))) {
     input[name] = ids[noun] ?? expect.fail(`${operation.name}: add a ${noun} to fillWorkspace().`);

@@ -154,12 +154,12 @@ describe.skipIf(!findProgram("nats-server") && !process.env.CI)("NATS", () => {
     const { addRoute, attempted } = await startSinkScene();
     const { subject, read } = await server().newStream({ allow_rollup_hdrs: true });
     const { source } = await addRoute(settingsFor(subject));
-    const queries = ["plain", "Nats-Rollup:all", "Nats-Expected-Stream:other", "Nats-Msg-Id:x", "Nats-Msg-Id:x"];
+    const queries = ["plain", "Nats-Rollup:all", "%0D%0ANats-Rollup:all", "Nats-Msg-Id:x", "Nats-Msg-Id:x"];
     for (const [n, query] of queries.entries()) {
       const { body } = await send(`${source.ingestUrl}?${query}`, githubRequest({ n }));
       expect(await attempted(body.id)).toMatchObject(DELIVERED);
     }
-    const paths = (await read()).map(({ headers }) => decodeURIComponent(headers?.["x-relay-path"] ?? ""));
+    const paths = (await read()).map(({ headers }) => headers?.["x-relay-path"]);
     expect(paths).toEqual(queries.map((query) => `/?${query}`));
   });
 

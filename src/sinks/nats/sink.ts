@@ -104,16 +104,9 @@ function natsHeadersOf(message: Message): MsgHdrsImpl {
   const replay = given.get("x-relay-replay");
   const headers = new MsgHdrsImpl();
   headers.headers.set("Nats-Msg-Id", [replay ? `${message.webhookId}.replay-${replay}` : message.webhookId]);
-  for (const [name, value] of given) headers.headers.set(name, [asText(value)]);
+  // A line break in a value would start another header.
+  for (const [name, value] of given) headers.headers.set(name, [value.replace(/[\r\n]/g, encodeURIComponent)]);
   return headers;
-}
-
-/**
- * Older servers look for their own headers anywhere in the header block, even inside a value, and the sender chooses
- * some values. Percent-encoding leaves the meaning of a path or query as it was.
- */
-function asText(value: string): string {
-  return value.replaceAll("Nats-", "Nats%2D").replace(/[\r\n]/g, encodeURIComponent);
 }
 
 function loginOf(auth: NatsSettings["auth"]): ConnectionOptions {

@@ -5,6 +5,7 @@ import { type EventId, timeOfId } from "../model/ids.ts";
 import type { Trigger } from "../model/settings.ts";
 import { chunks } from "../runtime/collections.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, rfc3339 } from "../runtime/time.ts";
+import { undefinedIfDamaged } from "../store/errors.ts";
 import type { AgeMs } from "./ages.ts";
 import { about, type Cause, counted, type Finding, type IsOpenAbout } from "./cause.ts";
 import type { AlertDeps } from "./dependencies.ts";
@@ -58,7 +59,8 @@ export class TriggerSurvey {
     deadline = performance.now() + SCAN_BUDGET_MS;
     const findings: Finding[] = [];
     for (const [trigger, backlog] of behind) {
-      const scan = trigger.filter ? await this.#scan(trigger, backlog, MAX_COUNTED, deadline) : undefined;
+      const scanning = trigger.filter ? this.#scan(trigger, backlog, MAX_COUNTED, deadline) : undefined;
+      const scan = await scanning?.catch(undefinedIfDamaged);
       findings.push(...about("trigger", trigger, [causeOf(trigger, backlog, scan)]));
     }
     return findings;
@@ -77,9 +79,11 @@ export class TriggerSurvey {
     // Events that the filter refuses raise an alert only once the trigger keeps them past their retention.
     const { retentionDays } = this.#deps.catalog.require("workspace", trigger.workspaceId).limits;
     if (!trigger.filter || ageMs(backlog.firstReceivedAt) >= retentionDays * DAY_MS) return true;
-    const { position, matches } = await this.#scan(trigger, backlog, 1, deadline);
-    if (matches[0]) return isOld(matches[0].receivedAt);
-    return wasBehind && position < backlog.head;
+    const scan = await this.#scan(trigger, backlog, 1, deadline).catch(undefinedIfDamaged);
+    // The consumer cannot get past a damaged pack either.
+    if (!scan) return true;
+    if (scan.matches[0]) return isOld(scan.matches[0].receivedAt);
+    return wasBehind && scan.position < backlog.head;
   }
 
   /** Continues the trigger's scan until it has `wanted` matches, reaches the feed's head, or runs out of time. */
@@ -127,7 +131,7 @@ function causeOf({ id, name }: Trigger, backlog: TriggerBacklog, scan: Scan | un
   };
 }
 
-/** `scan` is undefined for a trigger without a filter. */
+/** `scan` is undefined for a trigger without a filter, and if a damaged pack stopped the count. */
 function describeBacklog({ firstPosition, firstReceivedAt, head }: TriggerBacklog, scan: Scan | undefined): string {
   const oldest = (receivedAt: number): string => `the oldest since ${rfc3339(receivedAt)}`;
   if (!scan) return `has not acknowledged ${counted(head - firstPosition + 1, "event")}, ${oldest(firstReceivedAt)}`;

@@ -50,8 +50,9 @@ class FeedHub {
     return this.#share(`${sourceId} ${after} ${limit}`, () => store.feed.page(sourceId, after, limit));
   }
 
+  /** The requests of as many leading events as one quick read should take. */
   requests(store: Pick<Store, "events">, ids: EventId[]): Promise<Map<string, StoredRequest>> {
-    return this.#share(ids.join(), () => store.events.requests(ids));
+    return this.#share(ids.join(), () => store.events.requests(ids, { mayStopEarly: true }));
   }
 
   /**

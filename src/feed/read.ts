@@ -8,6 +8,7 @@ import type { FeedPage } from "../model/feed.ts";
 import type { SourceId } from "../model/ids.ts";
 import { signingGate } from "../requests/verdict.ts";
 import { takeBytes } from "../runtime/collections.ts";
+import { undefinedIfDamaged } from "../store/errors.ts";
 import { type AnchoredPlace, anchorOf, FeedRewound, isLost } from "./anchor.ts";
 import type { FeedDeps } from "./dependencies.ts";
 import { hubOf } from "./hub.ts";
@@ -75,15 +76,18 @@ export async function readFeed<Item>(deps: FeedDeps, reading: Reading<Item>, fro
 
     const wanted = events.filter(isWanted).slice(0, filter?.match || filter?.any ? undefined : limit - items.length);
     const loaded = takeBytes(wanted, BYTES_AT_ONCE, ({ sizeBytes }) => sizeBytes).map(({ id }) => id);
-    const requests = loaded.length > 0 ? await hub.requests(deps.store, loaded) : undefined;
+    const loading = loaded.length > 0 ? hub.requests(deps.store, loaded) : undefined;
+    // The events before a damaged pack are returned first. The next read then meets the error.
+    const requests = await (items.length > 0 ? loading?.catch(undefinedIfDamaged) : loading);
+    if (loading && !requests) return result();
     let turnEnd = performance.now() + TURN_MS;
     let finished = true;
     for (const event of events) {
       if (isWanted(event)) {
         if (items.length === limit || (items.length > 0 && bytes + event.sizeBytes > maxBytes)) return result();
         const request = requests?.get(event.id);
-        // A request is missing if it did not fit in `BYTES_AT_ONCE`, or has just been erased or deleted. Reading the
-        // next page shows which.
+        // A request is missing if it did not fit in one read, or has just been erased or deleted. Reading the next
+        // page shows which.
         finished = request !== undefined;
         if (!request) break;
         if (await matches(deps, filter, { event, request })) {

@@ -1,6 +1,7 @@
 import { needsRequest } from "../filters/filter.ts";
 import type { StoredEvent } from "../model/event.ts";
 import type { Trigger } from "../model/settings.ts";
+import { undefinedIfDamaged } from "../store/errors.ts";
 import type { FeedDeps } from "./dependencies.ts";
 import { isWantedBy, matches } from "./read.ts";
 
@@ -30,7 +31,10 @@ export async function walkUnread(
   const isTaken = async (event: StoredEvent): Promise<boolean> => {
     if (!isWantedBy(filter, event)) return false;
     if (!filter || !needsRequest(filter, event)) return true;
-    const request = (await store.events.requests([event.id])).get(event.id);
+    const requests = await store.events.requests([event.id]).catch(undefinedIfDamaged);
+    // The consumer cannot get past an event in a damaged pack, so that event counts as unread.
+    if (!requests) return true;
+    const request = requests.get(event.id);
     return request !== undefined && matches(deps, filter, { event, request });
   };
   let after = position;

@@ -8,6 +8,11 @@ export class DamagedPackError extends Error {
   override name = "DamagedPackError";
 }
 
+/** For `catch`, where the caller can do without what a damaged pack holds. */
+export function undefinedIfDamaged(error: unknown): undefined {
+  if (!(error instanceof DamagedPackError)) throw error;
+}
+
 /** Rebuilds an error that a worker thread has sent as plain data. */
 export function errorFrom({ name, message }: Pick<Error, "name" | "message">): Error {
   if (name === "StoreUnavailableError") return new StoreUnavailableError(message);

@@ -101,11 +101,11 @@ export async function decodePack(pack: PackSummary, bytes: Uint8Array): Promise<
   return requests;
 }
 
-export function damageOf({ id, count, firstId, lastId }: PackSummary): DamagedPackError {
+export function damageOf({ id, workspaceId, count, firstId, lastId }: PackSummary): DamagedPackError {
   const [from, to] = [firstId, lastId].map((eventId) => rfc3339(timeOfId(eventId)));
   return new DamagedPackError(
     `Pack ${id} is damaged, so the requests of its ${count} events cannot be read. They were received from ${from} to ` +
-      `${to}. Restore a backup, or erase those events.`,
+      `${to}, in the workspace ${workspaceId}. Restore a backup, or erase those events.`,
   );
 }
 

@@ -106,7 +106,7 @@ export async function maskResponses(context: Context, { eventId }: Delivery, tex
   const { store, credentials, bodies, caller } = context;
   if (maySeeCredentials(caller) || texts.every((text) => text === "")) return texts;
   const event = (await store.events.get([eventId])).get(eventId);
-  const request = (await store.events.requests([eventId])).get(eventId);
+  const request = (await store.events.requests([eventId], { skipsDamaged: true })).get(eventId);
   if (!event || !request) return texts.map(() => MASK);
   return bodies.run(maskTextsTask, storedBodyOf(context, { event, request }), {
     texts,

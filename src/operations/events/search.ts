@@ -6,6 +6,7 @@ import type { EventFilter, EventWithRequest, SearchPage, StoredEvent } from "../
 import { type DeliveryId, type EventId, ID_PATTERN } from "../../model/ids.ts";
 import { formatCursor, MAX_RETURNED, markOf, parseCursor, type SearchCursor } from "../../search/cursor.ts";
 import { eventMatches, searchPattern } from "../../search/search.ts";
+import { undefinedIfDamaged } from "../../store/errors.ts";
 import type { Search } from "../../store/queries/events/search.ts";
 import type { Context } from "../operation.ts";
 
@@ -33,10 +34,15 @@ export async function searchEvents(
   const startedAt = performance.now();
   const search = new PageSearch(context, filter, text, page.limit, parseCursor(page.cursor));
   if (page.cursor === undefined) {
-    await search.scan(startedAt + SEARCH_BUDGET_MS / 2, NEWEST_SCANNED);
+    await search.scan(startedAt + SEARCH_BUDGET_MS / 2, NEWEST_SCANNED).catch(undefinedIfDamaged);
     search.startIndex();
   }
-  if (!(await search.askIndex(startedAt + SEARCH_BUDGET_MS))) await search.scan(startedAt + SEARCH_BUDGET_MS);
+  if (await search.askIndex(startedAt + SEARCH_BUDGET_MS)) return search.page();
+  await search.scan(startedAt + SEARCH_BUDGET_MS).catch((error) => {
+    // A damaged pack fails only a page that has nothing else to show.
+    if (search.page().events.length === 0) throw error;
+    undefinedIfDamaged(error);
+  });
   return search.page();
 }
 

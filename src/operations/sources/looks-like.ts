@@ -14,7 +14,7 @@ export async function looksLike({ store, bodies, maxBodyBytes }: Context, source
   const latest = await store.events.list(filter, { order: "desc", cursor: undefined, limit: EVENTS_LOOKED_AT });
   const ids = latest.filter(({ sizeBytes }) => sizeBytes <= MAX_EVENT_BYTES).map(({ id }) => id);
   if (ids.length === 0) return null;
-  const requests = await store.events.requests(ids);
+  const requests = await store.events.requests(ids, { skipsDamaged: true });
   for (const stored of ids.flatMap((id) => requests.get(id) ?? [])) {
     const job = { workspaceId: source.workspaceId, ownerId: source.id, request: viewOf(stored, maxBodyBytes) };
     const provider = await bodies.glance(job, guessProvider);

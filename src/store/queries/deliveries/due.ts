@@ -9,7 +9,7 @@ import { read } from "../../query.ts";
 import type { Schema } from "../../schema.ts";
 import type { Session } from "../../session.ts";
 import { holdsOn } from "../jobs.ts";
-import { PACKS_AT_ONCE, readRequests } from "../packs/read.ts";
+import { readRequests } from "../packs/read.ts";
 
 /** A larger body is read when its attempt starts, so that it does not sit in the read-ahead buffer. */
 const MAX_INCLUDED_BODY_BYTES = 256 * 1024;
@@ -186,7 +186,7 @@ async function withEvents(session: Session, deliveries: DueRow[], maxBytes: numb
   const taken = takeBytes(all, maxBytes, (due) => (isSmall(due) ? due.sizeBytes : 0));
   const ids = taken.filter(isSmall).map(({ delivery }) => delivery.eventId);
   // A request in a damaged pack is left out. The lane meets the error when it asks for that request by itself.
-  const { requests, readCount } = await readRequests(session, ids, { maxPacks: PACKS_AT_ONCE, skipsDamaged: true });
+  const { requests, readCount } = await readRequests(session, ids, { mayStopEarly: true, skipsDamaged: true });
   for (const due of taken) due.request = requests.get(due.delivery.eventId);
   const firstUnread = taken.findIndex(({ delivery }) => delivery.eventId === ids[readCount]);
   return firstUnread === -1 ? taken : taken.slice(0, firstUnread);

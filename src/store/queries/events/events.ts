@@ -5,7 +5,7 @@ import type { VerificationState } from "../../../requests/verdict.ts";
 import { read, scan } from "../../query.ts";
 import type { Session } from "../../session.ts";
 import { receivedWithin } from "../id-time.ts";
-import { readRequests } from "../packs/read.ts";
+import { type ReadOptions, readRequests } from "../packs/read.ts";
 import { countAll, type IdQuery, mergePages, type Page, unindexed } from "../paging.ts";
 
 /** The condition of the partial index "eventsBySource". SQLite uses the index only if a query repeats it exactly. */
@@ -22,7 +22,7 @@ export const eventQueries = {
 
   /** The caller bounds the memory, from the events' `sizeBytes`. */
   requests: read(
-    async (session, ids: EventId[]): Promise<Map<string, StoredRequest>> => (await readRequests(session, ids)).requests,
+    async (session, ids: EventId[], options?: ReadOptions): Promise<Map<string, StoredRequest>> => (await readRequests(session, ids, options)).requests,
   ),
 
   list: scan(listEvents),

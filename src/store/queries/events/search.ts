@@ -8,9 +8,11 @@ import { takeBytes } from "../../../runtime/collections.ts";
 import { mayHoldAll } from "../../../search/bloom-filter.ts";
 import { eventMatches, requestMatches, searchPattern } from "../../../search/search.ts";
 import { TermSet } from "../../../search/terms.ts";
+import { undefinedIfDamaged } from "../../errors.ts";
 import { scan } from "../../query.ts";
-import { packsOf, undefinedIfDamaged } from "../packs/prepare.ts";
-import { openPack, PACKS_AT_ONCE, readRequests } from "../packs/read.ts";
+import type { Session } from "../../session.ts";
+import { packsOf } from "../packs/prepare.ts";
+import { openPack, readRequests } from "../packs/read.ts";
 import { listEvents } from "./events.ts";
 
 export interface Search {
@@ -45,10 +47,13 @@ export const scanEvents = scan(
       const taken = takeBytes(page, BYTES_AT_ONCE, ({ sizeBytes }) => sizeBytes);
       const isTooLarge = ({ sizeBytes }: StoredEvent): boolean => sizeBytes > wanted.maxDecodedBytes;
       const ids = taken.filter((event) => !isTooLarge(event)).map(({ id }) => id);
-      const { requests, readCount } = await readRequests(session, ids, { maxPacks: PACKS_AT_ONCE });
+      const reading = readRequests(session, ids, { mayStopEarly: true });
+      // What was found before a damaged pack is returned first. The next call then meets the error.
+      const read = await (examined > 0 ? reading.catch(undefinedIfDamaged) : reading);
+      if (!read) return { events, cursor, examined };
       for (const event of taken) {
-        if (event.id === ids[readCount]) break;
-        const request = requests.get(event.id);
+        if (event.id === ids[read.readCount]) break;
+        const request = read.requests.get(event.id);
         if (isTooLarge(event) || eventMatches(pattern, event) || (request && mayMatch(pattern, request, wanted)))
           events.push(event);
         cursor = event.id;
@@ -80,8 +85,7 @@ export const searchPacks = scan(async (session, filter: EventFilter, wanted: Sea
     for (const pack of page.filter(({ firstId }) => firstId < cursor)) {
       const isInTime = filter.until === undefined || pack.firstId < idFloor(filter.until);
       const mayHold = isInTime && mayHoldAll(pack.filter, hashes);
-      const opened = mayHold ? await openPack(session, pack.id).catch(undefinedIfDamaged) : undefined;
-      for (const request of [...(opened?.requests.values() ?? [])].reverse()) {
+      for (const request of mayHold ? await requestsIn(session, pack.id, filter) : []) {
         if (request.id >= cursor || !mayMatch(pattern, request, wanted)) continue;
         events.push(...(await listEvents(session, { ...filter, id: request.id }, { order: "desc", limit: 1 })));
         if (events.length === wanted.limit || performance.now() > deadline) return { events, cursor: request.id };
@@ -93,6 +97,19 @@ export const searchPacks = scan(async (session, filter: EventFilter, wanted: Sea
   } while (page.length > 0);
   return { events, cursor: null };
 });
+
+/**
+ * The pack's requests from the filter's sources, newest first. Other sources' requests are never matched, so that a key
+ * limited to some sources learns nothing of them from a cursor or from the time taken.
+ */
+async function requestsIn(session: Session, packId: string, { sourceIds }: EventFilter): Promise<StoredRequest[]> {
+  const opened = await openPack(session, packId).catch(undefinedIfDamaged);
+  const requests = [...(opened?.requests.values() ?? [])].reverse();
+  if (!sourceIds) return requests;
+  const wanted = new Set<string | undefined>(sourceIds);
+  const events = await session.get("events", requests.map(({ id }) => id), ["sourceId"]);
+  return requests.filter(({ id }) => wanted.has(events.get(id)?.sourceId));
+}
 
 function mayMatch(pattern: RegExp, request: StoredRequest, { maxDecodedBytes }: Search): boolean {
   if (request.body.length > maxDecodedBytes) return true;

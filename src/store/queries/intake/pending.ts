@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import type { PendingPage } from "../../../model/admission.ts";
 import type { EventWithRequest } from "../../../model/event.ts";
-import type { SourceId, WorkspaceId } from "../../../model/ids.ts";
-import { read, scan } from "../../query.ts";
+import type { EventId, SourceId, WorkspaceId } from "../../../model/ids.ts";
+import { read, scan, write } from "../../query.ts";
 import type { KeyHolder } from "../../schema.ts";
 import { withRequests } from "../packs/read.ts";
 import { unindexed } from "../paging.ts";
@@ -74,7 +74,10 @@ export const pendingQueries = {
     );
   }),
 
-  /** A workspace's failed events whose verifier could not fetch a key, and whose next try has come. */
+  /**
+   * A workspace's failed events whose verifier could not fetch a key, and whose next try has come. Those in a
+   * damaged pack are `unreadable`.
+   */
   toVerifyAgain: scan(
     async (
       session,
@@ -82,7 +85,7 @@ export const pendingQueries = {
       now: number,
       limit: number,
       maxBytes: number,
-    ): Promise<EventWithRequest[]> => {
+    ): Promise<{ due: EventWithRequest[]; unreadable: EventId[] }> => {
       const rows = await session.db
         .selectFrom("events")
         .selectAll()
@@ -91,7 +94,14 @@ export const pendingQueries = {
         .orderBy("verifyAgainAt")
         .limit(limit)
         .execute();
-      return (await withRequests(session, rows, maxBytes)).rows;
+      const { rows: due, last } = await withRequests(session, rows, maxBytes, { skipsDamaged: true });
+      const readIds = new Set(due.map(({ event }) => event.id));
+      const lookedAt = rows.slice(0, rows.findIndex((row) => row === last) + 1);
+      return { due, unreadable: lookedAt.map(({ id }) => id).filter((id) => !readIds.has(id)) };
     },
   ),
+
+  stopVerifyingAgain: write(async (session, ids: EventId[]): Promise<void> => {
+    await session.db.updateTable("events").set({ verifyAgainAt: null }).where("id", "in", session.list(ids)).execute();
+  }),
 };

@@ -3,7 +3,7 @@ import { type SelectQueryBuilder, sql } from "kysely";
 import { DECIDED_OUTCOMES, type StoredRequest } from "../../../model/event.ts";
 import type { EventId, WorkspaceId } from "../../../model/ids.ts";
 import { takeBytes } from "../../../runtime/collections.ts";
-import { DamagedPackError } from "../../errors.ts";
+import { undefinedIfDamaged } from "../../errors.ts";
 import { encodePack, PACK_BYTES, type PackSummary, rawBytesOf } from "../../pack-format.ts";
 import { scan } from "../../query.ts";
 import type { Pack, Schema } from "../../schema.ts";
@@ -207,8 +207,4 @@ export function packsFrom(
   limit: number,
 ): Promise<PackSummary[]> {
   return packsOf(session, workspaceId).where("lastId", ">=", id).orderBy("lastId").limit(limit).execute();
-}
-
-export function undefinedIfDamaged(error: unknown): undefined {
-  if (!(error instanceof DamagedPackError)) throw error;
 }

@@ -11,7 +11,7 @@ import type { Session } from "../../session.ts";
 export const SUMMARY_COLUMNS = ["id", "workspaceId", "firstId", "lastId", "count", "rawBytes"] as const;
 
 /** Scattered events can each be in another pack. This bounds how long a page of them keeps the reading thread. */
-export const PACKS_AT_ONCE = 16;
+const PACKS_AT_ONCE = 16;
 
 interface OpenPack {
   summary: PackSummary;
@@ -37,10 +37,13 @@ export async function openPack(session: Session, id: string): Promise<OpenPack> 
   return opened;
 }
 
-interface ReadOptions {
-  /** Stops before the first event that would need one more pack. */
-  maxPacks?: number;
-  /** Leaves out the requests of a damaged pack, and does not throw. */
+export interface ReadOptions {
+  /**
+   * For a caller that goes through events in order. The read stops before the first event that would need too many
+   * packs, or whose pack is damaged. It throws only if that is the first event.
+   */
+  mayStopEarly?: boolean;
+  /** Leaves out the requests of a damaged pack, and goes on. */
   skipsDamaged?: boolean;
 }
 
@@ -51,31 +54,33 @@ interface ReadOptions {
 export async function readRequests(
   session: Session,
   ids: EventId[],
-  { maxPacks = Infinity, skipsDamaged = false }: ReadOptions = {},
+  { mayStopEarly = false, skipsDamaged = false }: ReadOptions = {},
 ): Promise<{ requests: Map<string, StoredRequest>; readCount: number }> {
   const requests: Map<string, StoredRequest> = await session.get("requests", ids);
   const packIds = await packIdsOf(
     session,
     ids.filter((id) => !requests.has(id)),
   );
-  const opened = new Map<string, OpenPack | undefined>();
-  const skipDamaged = (error: unknown): undefined => {
-    if (!(skipsDamaged && error instanceof DamagedPackError)) throw error;
-  };
+  const opened = new Map<string, OpenPack | DamagedPackError>();
   for (const [at, id] of ids.entries()) {
     const packId = packIds.get(id);
     if (!packId) continue;
-    if (!opened.has(packId)) {
-      if (opened.size === maxPacks) return { requests, readCount: at };
-      opened.set(packId, await openPack(session, packId).catch(skipDamaged));
-    }
-    const pack = opened.get(packId);
-    const request = pack?.requests.get(id);
+    if (mayStopEarly && opened.size === PACKS_AT_ONCE && !opened.has(packId)) return { requests, readCount: at };
+    const pack = opened.get(packId) ?? (await openPack(session, packId).catch(returnIfDamaged));
+    opened.set(packId, pack);
+    const request = pack instanceof DamagedPackError ? pack : (pack.requests.get(id) ?? damageOf(pack.summary));
     // The body is copied, because a view would keep its whole pack in memory, and carry all of it between threads.
-    if (request) requests.set(id, { ...request, body: new Uint8Array(request.body) });
-    else if (pack) skipDamaged(damageOf(pack.summary));
+    if (!(request instanceof DamagedPackError)) requests.set(id, { ...request, body: new Uint8Array(request.body) });
+    else if (skipsDamaged) continue;
+    else if (mayStopEarly && at > 0) return { requests, readCount: at };
+    else throw request;
   }
   return { requests, readCount: ids.length };
+}
+
+function returnIfDamaged(error: unknown): DamagedPackError {
+  if (error instanceof DamagedPackError) return error;
+  throw error;
 }
 
 /** A workspace's packs do not overlap, so an event's pack is the first one that ends at or after its id. */
@@ -100,9 +105,10 @@ export async function withRequests<Event extends Pick<StoredEvent, "id" | "sizeB
   session: Session,
   events: Event[],
   maxBytes: number,
+  { skipsDamaged }: Pick<ReadOptions, "skipsDamaged"> = {},
 ): Promise<{ rows: { event: Event; request: StoredRequest }[]; last: Event | undefined }> {
   const ids = takeBytes(events, maxBytes, ({ sizeBytes }) => sizeBytes).map(({ id }) => id);
-  const { requests, readCount } = await readRequests(session, ids, { maxPacks: PACKS_AT_ONCE });
+  const { requests, readCount } = await readRequests(session, ids, { mayStopEarly: true, skipsDamaged });
   const rows = events.slice(0, readCount).flatMap((event) => {
     const request = requests.get(event.id);
     return request ? [{ event, request }] : [];

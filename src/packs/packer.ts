@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { UpkeepLoop } from "../coordination/on-one-node.ts";
 import type { EventId, WorkspaceId } from "../model/ids.ts";
 import { BackgroundLoop, type Next } from "../runtime/background-loop.ts";
@@ -6,6 +7,7 @@ import { runThenPause } from "../runtime/duty-cycle.ts";
 import type { Log } from "../runtime/log.ts";
 import { DamagedPackError } from "../store/errors.ts";
 import { PACK_BYTES } from "../store/pack-format.ts";
+import type { NextLoose } from "../store/queries/packs/index.ts";
 import type { RemovedRequest } from "../store/schema.ts";
 import { BacklogReport } from "./backlog-report.ts";
 import { type PackStore, purgeOne } from "./purge.ts";
@@ -22,6 +24,7 @@ const FIRST_POLL_MS = 100;
 const LAST_POLL_MS = 3200;
 /** Small packs cost much more for each event. A pause lets more requests gather, which makes the next packs larger. */
 const SMALL_PACK_PAUSE_RATIO = 3;
+const PENDING_PAUSE_RATIO = 3;
 
 /** Moves loose requests into packs, and takes removed requests out of them. One node runs it. */
 export class Packer implements UpkeepLoop {
@@ -29,7 +32,7 @@ export class Packer implements UpkeepLoop {
   readonly #loop: BackgroundLoop;
   readonly #backlog: BacklogReport;
   readonly #loggedDamage = new Set<string>();
-  readonly #loose: QueueWalk<{ id: EventId; workspaceId?: WorkspaceId }>;
+  readonly #loose: QueueWalk<NextLoose>;
   readonly #removed: QueueWalk<RemovedRequest>;
   #pollMs = FIRST_POLL_MS;
 
@@ -66,12 +69,17 @@ export class Packer implements UpkeepLoop {
 
   async #packNext(): Promise<boolean> {
     await this.#backlog.begin();
+    const startedAtMs = performance.now();
     const next = await this.#loose.next();
     if (!this.#loose.isFlushing) this.#backlog.end();
     if (!next) return false;
     const { row, through } = next;
-    const packing = row.workspaceId ? this.#pack(row.workspaceId, row.id, through) : undefined;
-    if ((await packing?.catch((error) => this.#noteDamage(error))) !== false) this.#loose.pass(row);
+    if (!row.workspaceId) {
+      // Admit needs the same reading thread to work off these pending events, so the walk over them leaves it room.
+      await sleep(Math.min((performance.now() - startedAtMs) * PENDING_PAUSE_RATIO, FIRST_POLL_MS));
+      this.#loose.pass(row);
+    } else if (await this.#pack(row.workspaceId, row.id, through).catch((error) => this.#noteDamage(error)))
+      this.#loose.pass(row);
     return true;
   }
 

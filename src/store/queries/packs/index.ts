@@ -3,6 +3,7 @@ import type { EventId, WorkspaceId } from "../../../model/ids.ts";
 import type { PackSummary } from "../../pack-format.ts";
 import { read, scan, write } from "../../query.ts";
 import type { RemovedRequest } from "../../schema.ts";
+import type { Session } from "../../session.ts";
 import { commitChange } from "./commit.ts";
 import { preparePacking, prepareRemoval, prepareResealing, type SealedParts } from "./prepare.ts";
 import { openPack, SUMMARY_COLUMNS } from "./read.ts";
@@ -10,7 +11,14 @@ import { openPack, SUMMARY_COLUMNS } from "./read.ts";
 /** The two tables that the packer empties. */
 export type PackerQueue = "requests" | "removedRequests";
 
+export interface NextLoose {
+  id: EventId;
+  /** Missing if the event is still pending. */
+  workspaceId?: WorkspaceId;
+}
+
 const LOOKED_AT_AT_ONCE = 20;
+const PENDING_PASSED_AT_ONCE = 500;
 
 export const packQueries = {
   preparePacking,
@@ -26,25 +34,14 @@ export const packQueries = {
   }),
 
   /**
-   * Looks at the next few loose requests after `after`, and returns the first that may be packed. If all are pending,
-   * it returns the last of them without a workspace.
+   * Returns the first loose request after `after` that may be packed. If a long run of them is pending, it returns the
+   * last of the run without a workspace.
    */
-  nextLoose: read(async (session, after: string): Promise<{ id: EventId; workspaceId?: WorkspaceId } | undefined> => {
+  nextLoose: read(async (session, after: string): Promise<NextLoose | undefined> => {
     session.keepToIndexOrder();
-    const rows = await session.db
-      .selectFrom("requests")
-      .select("id")
-      .where("id", ">", after as EventId)
-      .orderBy("id")
-      .limit(LOOKED_AT_AT_ONCE)
-      .execute();
-    const ids = rows.map(({ id }) => id);
-    const events = await session.get("events", ids, ["workspaceId", "outcome"]);
-    for (const id of ids) {
-      const event = events.get(id);
-      if (event && event.outcome !== "pending") return { id, workspaceId: event.workspaceId };
-    }
-    return rows.at(-1);
+    const near = await firstAdmitted(session, after, LOOKED_AT_AT_ONCE);
+    if (!near || near.workspaceId) return near;
+    return (await firstAdmitted(session, near.id, PENDING_PASSED_AT_ONCE)) ?? near;
   }),
 
   countLoose: scan(async ({ db }): Promise<number> => {
@@ -84,3 +81,20 @@ export const packQueries = {
     return [...requests.values()].map(({ id, context, credentials }) => ({ id, context, credentials }));
   }),
 };
+
+async function firstAdmitted(session: Session, after: string, limit: number): Promise<NextLoose | undefined> {
+  const rows = await session.db
+    .selectFrom("requests")
+    .select("id")
+    .where("id", ">", after as EventId)
+    .orderBy("id")
+    .limit(limit)
+    .execute();
+  const ids = rows.map(({ id }) => id);
+  const events = await session.get("events", ids, ["workspaceId", "outcome"]);
+  for (const id of ids) {
+    const event = events.get(id);
+    if (event && event.outcome !== "pending") return { id, workspaceId: event.workspaceId };
+  }
+  return rows.at(-1);
+}

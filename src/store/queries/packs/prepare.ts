@@ -27,10 +27,14 @@ export interface PackChange {
 const PACKS_MADE_AT_ONCE = 4;
 const PACKS_DROPPED_AT_ONCE = 8;
 const EVENTS_AT_ONCE = 600;
+const BYTES_AT_ONCE = 2 * PACKS_MADE_AT_ONCE * PACK_BYTES;
+/** A compressed body can take 20 times as long to index, so only about one pack of those is made at once. */
+const COMPRESSED_BYTES_AT_ONCE = 1.5 * PACK_BYTES;
 /** About what a request's headers and context take. It is only used to decide how many requests to read. */
 const TYPICAL_HEAD_BYTES = 768;
 /** A pack up to this size is always merged with the next. */
 const TINY_PACK_BYTES = 32 * 1024;
+const DECLARES_ENCODING = /"content-encoding"/i;
 
 /**
  * Packs a workspace's loose requests, starting with `firstId`. It starts no further pack with a request past `through`.
@@ -46,9 +50,8 @@ export const preparePacking = scan(
     const groups = runs
       .filter(([first], at) => at === 0 || (first as { id: EventId }).id <= through)
       .slice(0, PACKS_MADE_AT_ONCE);
-    const taken = takeBytes(groups.flat(), 2 * PACKS_MADE_AT_ONCE * PACK_BYTES, ({ sizeBytes }) => sizeBytes);
-    const ids = taken.map(({ id }) => id);
-    const loose = [...(await session.get("requests", ids)).values()];
+    const ids = takeBytes(groups.flat(), BYTES_AT_ONCE, ({ sizeBytes }) => sizeBytes).map(({ id }) => id);
+    const loose = await leadingLoose(session, ids);
     const requests = new Map(spanning && (await liveRequests(session, spanning)).map((one) => [one.id, one]));
     for (const request of loose) requests.set(request.id, request);
 
@@ -175,6 +178,14 @@ async function sizesFrom(
     .flat()
     .sort((a, b) => (a.id < b.id ? -1 : 1))
     .slice(0, EVENTS_AT_ONCE);
+}
+
+/** As many of these requests as one step should index, headers and all. Other long reads wait for that step. */
+async function leadingLoose(session: Session, ids: EventId[]): Promise<StoredRequest[]> {
+  const found = await session.get("requests", ids);
+  const loose = ids.flatMap((id) => found.get(id) ?? []);
+  const isAnyCompressed = loose.some(({ headers }) => DECLARES_ENCODING.test(headers));
+  return takeBytes(loose, isAnyCompressed ? COMPRESSED_BYTES_AT_ONCE : BYTES_AT_ONCE, rawBytesOf);
 }
 
 async function liveRequests(session: Session, pack: PackSummary): Promise<StoredRequest[]> {

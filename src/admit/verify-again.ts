@@ -38,11 +38,19 @@ function workspaceLoop(shared: AdmitDeps, workspaceId: WorkspaceId): BackgroundL
   const deps = { ...shared, store: shared.store.forWorkspace(workspaceId) };
   const { store, clock } = deps;
   return new BackgroundLoop("Verifying again", deps, async () => {
-    const { due, unreadable } = await store.intake.toVerifyAgain(workspaceId, clock.now(), EVENTS_AT_ONCE, BYTES_AT_ONCE);
+    const { due, unreadable } = await store.intake.toVerifyAgain(
+      workspaceId,
+      clock.now(),
+      EVENTS_AT_ONCE,
+      BYTES_AT_ONCE,
+    );
     if (unreadable.length > 0) {
       // They would otherwise stay at the head of the queue, and keep every later event waiting.
       await store.intake.stopVerifyingAgain(unreadable);
-      deps.log.error({ eventIds: unreadable }, "These events will not be verified again, because their pack is damaged");
+      deps.log.error(
+        { eventIds: unreadable },
+        "These events will not be verified again, because their pack is damaged",
+      );
     }
     for (const [sourceId, events] of groupBy(due, ({ event }) => event.sourceId)) {
       const inOrder = events.toSorted((a, b) => a.event.seq - b.event.seq);

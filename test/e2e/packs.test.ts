@@ -3,14 +3,15 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
-import { DAY_MS, MINUTE_MS } from "../../src/runtime/time.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/runtime/time.ts";
 import { mayHoldAll } from "../../src/search/bloom-filter.ts";
 import { TermSet } from "../../src/search/terms.ts";
+import { startWatchedGateway } from "../support/alerts.ts";
 import { send } from "../support/api.ts";
 import { sqlOn } from "../support/database.ts";
 import { githubSource } from "../support/github.ts";
 import { runJob } from "../support/jobs.ts";
-import { packAll, packedRequests, packsIn } from "../support/packs.ts";
+import { damage, packAll, packedRequests, packsIn } from "../support/packs.ts";
 import { retentionPass } from "../support/retention.ts";
 import { eventIdsOf, type Scene, sendInOrder, startScene, times } from "../support/scene.ts";
 import { ADMIN_KEY } from "../support/settings.ts";
@@ -205,11 +206,9 @@ test("a damaged pack is named, harms no other, and goes when its events are eras
     source,
     times(8, (n) => bulky({ n })),
   );
-  const [, { id: packId, content }] = await packed(scene, ids[7]);
-  content[content.length >> 1] ^= 1;
-  const literal = gateway.settings.databaseUrl ? `'\\x${content.toString("hex")}'` : `x'${content.toString("hex")}'`;
-  await sqlOn(gateway.settings, `update packs set content = ${literal} where id = '${packId}'`);
-  const named = expect.stringContaining(`Pack ${packId} is damaged`);
+  const [, pack] = await packed(scene, ids[7]);
+  await damage(gateway.settings, pack);
+  const named = expect.stringContaining(`Pack ${pack.id} is damaged`);
 
   const reply = await api.request("GET", `/events/${ids[5]}/body`);
   expect(reply).toMatchObject({ status: 500, body: { code: "pack_damaged", detail: named } });
@@ -225,4 +224,58 @@ test("a damaged pack is named, harms no other, and goes when its events are eras
   await api.delete(`/events/${ids[7]}`);
   await packAll(gateway.settings, clock);
   expect(await packedRequests(gateway.settings)).toHaveLength(5);
+});
+
+test("a damaged pack hides no event before it, and stops no alert, list or verifying again", async () => {
+  const { api, gateway, clock, pass } = await startWatchedGateway();
+  const source = await githubSource(api);
+  const filter = { match: { "body.kind": "order" } };
+  const trigger = await api.post("/triggers", { sourceId: source.id, filter });
+  const stuck = await api.post("/triggers", { sourceId: source.id, filter: { match: { "body.n": 11 } } });
+  const ids = await sendInOrder(
+    source,
+    times(12, (n) => bulky({ n, kind: "order" })),
+  );
+  await api.admitted(ids[11]);
+  await packAll(gateway.settings, clock);
+  await damage(gateway.settings, (await packsIn(gateway.settings))[1]);
+  const idsIn = (events: { id: string }[]) => events.map(({ id }) => id);
+
+  const read = await api.get(`/triggers/${trigger.id}/wait?waitSeconds=0`);
+  expect(idsIn(read.events)).toEqual(ids.slice(0, 4));
+  const next = await api.request("GET", `/triggers/${trigger.id}/wait?waitSeconds=0&cursor=${read.nextCursor}`);
+  expect(next.body.code).toBe("pack_damaged");
+  expect(await api.get(`/triggers/${trigger.id}`)).toMatchObject({ backlog: 8 });
+
+  expect(idsIn((await api.get("/events?q=order")).data)).toEqual([...ids.slice(0, 4), ...ids.slice(8)].reverse());
+  const { data, nextCursor } = await api.get("/events?q=rde");
+  expect(idsIn(data)).toEqual(ids.slice(8).reverse());
+  expect((await api.request("GET", `/events?q=rde&cursor=${nextCursor}`)).body.code).toBe("pack_damaged");
+
+  await sqlOn(gateway.settings, `update events set "verifyAgainAt" = 1 where id = '${ids[5]}'`);
+  await pass(HOUR_MS);
+  expect(await pass(MINUTE_MS)).toContainEqual(
+    expect.objectContaining({ kind: "trigger_behind", message: expect.stringContaining(stuck.name) }),
+  );
+  await expect.poll(() => sqlOn(gateway.settings, 'select id from events where "verifyAgainAt" > 0')).toEqual([]);
+});
+
+test("the page of a source without a verifier opens although its latest pack is damaged", async () => {
+  const scene = await startScene();
+  const { api, gateway } = scene;
+  const { id, ingestUrl } = await api.get("/sources/starter");
+  const [pack] = await packed(scene, (await send(ingestUrl, { body: {} })).body.id);
+  await damage(gateway.settings, pack);
+  expect(await api.get(`/sources/${id}`)).toMatchObject({ looksLike: null });
+});
+
+test("compressed bodies are packed one pack at a time, because indexing them is slow", async () => {
+  const { api, gateway, source } = await startScene();
+  const { workspace } = await api.get("/whoami");
+  const ids: any[] = [];
+  for (let n = 0; n < 4; n++)
+    ids.push(await source.send(gzipSync(randomBytes(150_000)), { headers: { "content-encoding": "gzip" } }));
+  await api.admitted(ids[3]);
+  const change = await gateway.services.store.packs.preparePacking(workspace.id, ids[0], ids[3]);
+  expect(change.packs.map(({ count }) => count)).toEqual([2]);
 });

@@ -135,11 +135,13 @@ test("undeliveredRetentionDays deletes what is owed, frees a FIFO line, and coun
   await backlog({ dead: 0, queued: 0 });
   const alert = await openAlert("undelivered_deleted");
   expect(alert).toMatchObject({ subject: { id: source.id }, message: expect.stringContaining("2 undelivered events") });
+  // The young delivery waited a day, so a `backlog_old` alert may have opened and ended too.
+  const isStuckLine = ({ kind }: any) => kind === "fifo_stuck";
   const { data } = await api.until("/alerts?status=resolved", (page) => {
     clock.advance(5000);
-    return page.data.length > 0;
+    return page.data.some(isStuckLine);
   });
-  expect(data).toMatchObject([{ kind: "fifo_stuck", resolution: "deleted" }]);
+  expect(data.filter(isStuckLine)).toMatchObject([{ resolution: "deleted" }]);
 });
 
 test("an undeliveredRetentionDays below retentionDays takes only what is owed, and the trigger is told", async () => {

@@ -16,7 +16,18 @@ export async function packAll(settings: Settings, clock: FakeClock, looseLeft = 
   await expect.poll(waiting).toBe(looseLeft);
 }
 
-export const packsIn = (settings: Settings) => sqlOn(settings, 'select * from packs order by "workspaceId", "lastId"');
+export async function packsIn(settings: Settings) {
+  const packs = await sqlOn(settings, 'select * from packs order by "workspaceId", "lastId"');
+  // PostgreSQL's client returns a bigint as text.
+  return packs.map((pack) => ({ ...pack, count: Number(pack.count) }));
+}
+
+/** Flips one bit of a pack, as a failing disk would. */
+export async function damage(settings: Settings, { id, content }: { id: string; content: Buffer }) {
+  content[content.length >> 1] ^= 1;
+  const literal = settings.databaseUrl ? `'\\x${content.toString("hex")}'` : `x'${content.toString("hex")}'`;
+  await sqlOn(settings, `update packs set content = ${literal} where id = '${id}'`);
+}
 
 /** What the packs hold, whether or not its event is still there. */
 export async function packedRequests(settings: Settings): Promise<StoredRequest[]> {

@@ -22,7 +22,8 @@ export const eventQueries = {
 
   /** The caller bounds the memory, from the events' `sizeBytes`. */
   requests: read(
-    async (session, ids: EventId[], options?: ReadOptions): Promise<Map<string, StoredRequest>> => (await readRequests(session, ids, options)).requests,
+    async (session, ids: EventId[], options?: ReadOptions): Promise<Map<string, StoredRequest>> =>
+      (await readRequests(session, ids, options)).requests,
   ),
 
   list: scan(listEvents),

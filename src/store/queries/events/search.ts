@@ -107,7 +107,11 @@ async function requestsIn(session: Session, packId: string, { sourceIds }: Event
   const requests = [...(opened?.requests.values() ?? [])].reverse();
   if (!sourceIds) return requests;
   const wanted = new Set<string | undefined>(sourceIds);
-  const events = await session.get("events", requests.map(({ id }) => id), ["sourceId"]);
+  const events = await session.get(
+    "events",
+    requests.map(({ id }) => id),
+    ["sourceId"],
+  );
   return requests.filter(({ id }) => wanted.has(events.get(id)?.sourceId));
 }
 

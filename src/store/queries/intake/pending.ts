@@ -96,7 +96,7 @@ export const pendingQueries = {
         .execute();
       const { rows: due, last } = await withRequests(session, rows, maxBytes, { skipsDamaged: true });
       const readIds = new Set(due.map(({ event }) => event.id));
-      const lookedAt = rows.slice(0, rows.findIndex((row) => row === last) + 1);
+      const lookedAt = last ? rows.slice(0, rows.indexOf(last) + 1) : [];
       return { due, unreadable: lookedAt.map(({ id }) => id).filter((id) => !readIds.has(id)) };
     },
   ),

@@ -73,6 +73,8 @@ test.skipIf(!process.env.CI && spawnSync("unshare", ["--map-root-user", "--mount
       1,
       expect.stringMatching(/needs about \d+ MiB of free disk space.*Nothing was changed/),
     ]);
-    expect(readFileSync(join(dataDir, "after.db")).equals(readFileSync(database))).toBe(true);
+    // Opening the file raises the change counter in SQLite's 100-byte header.
+    const contentOf = (path: string) => readFileSync(path).subarray(100);
+    expect(contentOf(join(dataDir, "after.db")).equals(contentOf(database))).toBe(true);
   },
 );

@@ -34,6 +34,7 @@ export async function searchEvents(
   const startedAt = performance.now();
   const search = new PageSearch(context, filter, text, page.limit, parseCursor(page.cursor));
   if (page.cursor === undefined) {
+    // The filters can still find events that are older than a damaged pack.
     await search.scan(startedAt + SEARCH_BUDGET_MS / 2, NEWEST_SCANNED).catch(undefinedIfDamaged);
     search.startIndex();
   }

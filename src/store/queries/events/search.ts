@@ -50,7 +50,7 @@ export const scanEvents = scan(
       const reading = readRequests(session, ids, { mayStopEarly: true });
       // What was found before a damaged pack is returned first. The next call then meets the error.
       const read = await (examined > 0 ? reading.catch(undefinedIfDamaged) : reading);
-      if (!read) return { events, cursor, examined };
+      if (!read) return { events, cursor: cursor as string, examined };
       for (const event of taken) {
         if (event.id === ids[read.readCount]) break;
         const request = read.requests.get(event.id);

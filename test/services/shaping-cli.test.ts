@@ -60,6 +60,7 @@ test("routes update, routes preview and listen --route", async () => {
   writeFileSync(join(cwd, "index.js"), CODE);
   const update = `routes update ${route.id} --redact body.email --transform-file index.js --var-env KEY=SECRET`;
   expect((await cli.ok(update, { cwd, env: { SECRET: "production" } })).stdout).not.toContain("production");
+  expect((await cli.ok("routes list")).stdout).toContain("redact, transform");
   const { eventId, sent } = await outcomeOf(await source.send({ id: 7 }));
   expect(sent.text).toBe("7 production");
   const preview = await cli.ok(`routes preview ${route.id} ${eventId} --var KEY=tried`);

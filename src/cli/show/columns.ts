@@ -40,7 +40,14 @@ const COLUMNS: Record<string, Column[]> = {
     ["failed", (row) => backlog(row, "dead", "blocked")],
     "id",
   ],
-  routes: ["id", "sourceId", "destinationId", "signed", "filter"],
+  routes: [
+    "id",
+    "sourceId",
+    "destinationId",
+    "signed",
+    ["shaping", (row) => ["redact", "transform"].filter((setting) => row[setting]).join(", ") || "-"],
+    "filter",
+  ],
   events: [
     "id",
     ["received", "receivedAt"],

@@ -34,6 +34,9 @@ const KINDS: Record<Alert["kind"], { label: string; tone: Tone; list?: string }>
   undelivered_deleted: { label: "Undelivered events deleted", tone: "bad" },
 };
 
+export const HIDDEN_ALERTS =
+  "You do not see those about the workspace, or about destinations that other sources share.";
+
 export function useOpenAlerts(): UseQueryResult<Alert[]> {
   return useAll("alerts.list", { status: "open" }, { pollMs: 5000 });
 }

@@ -1,17 +1,20 @@
 import type { ReactNode } from "react";
 import { useApi } from "../api/queries.ts";
 import { useSeesAll } from "../sign-in/caller.tsx";
+import { Notice } from "../ui/notice.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Pager, useUrlFilters } from "../ui/url-filters.tsx";
-import { AlertList, useOpenAlerts } from "./alert-list.tsx";
+import { AlertList, HIDDEN_ALERTS, useOpenAlerts } from "./alert-list.tsx";
 import { ChannelsCard } from "./channels-card.tsx";
 
 export function AlertsScreen(): ReactNode {
+  const seesAll = useSeesAll();
   const open = useOpenAlerts();
   const resolved = useApi("alerts.list", { status: "resolved", limit: 20, cursor: useUrlFilters().get("cursor") });
   return (
     <Page title="Alerts">
+      {!seesAll && <Notice tone="plain">These are the alerts for your sources. {HIDDEN_ALERTS}</Notice>}
       <Card title="Open" flush>
         <Loaded query={open}>
           {(alerts) =>
@@ -26,7 +29,7 @@ export function AlertsScreen(): ReactNode {
           }
         </Loaded>
       </Card>
-      {useSeesAll() && <ChannelsCard />}
+      {seesAll && <ChannelsCard />}
       <Card title="Ended" flush>
         <Loaded query={resolved}>
           {({ data, nextCursor }) => (

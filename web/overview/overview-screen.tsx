@@ -1,7 +1,7 @@
 import { Button, SegmentedControl } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link, Navigate } from "react-router";
-import { AlertList, useOpenAlerts } from "../alerts/alert-list.tsx";
+import { AlertList, HIDDEN_ALERTS, useOpenAlerts } from "../alerts/alert-list.tsx";
 import { useAll, useApi } from "../api/queries.ts";
 import type { Stats } from "../api/types.ts";
 import { RestoreNotice } from "../destinations/restore-notice.tsx";
@@ -67,7 +67,7 @@ export function OverviewScreen(): ReactNode {
             {stats.uncountedDestinationIds.length > 0 && (
               <Notice tone="info">
                 The counts of deliveries leave out {plural(stats.uncountedDestinationIds.length, "destination")} that
-                your sources share with others. “Waiting now” and the list of deliveries include them.
+                your sources share with others. The backlog and the list of deliveries leave out none.
               </Notice>
             )}
             <Figures stats={stats} />
@@ -80,11 +80,14 @@ export function OverviewScreen(): ReactNode {
 }
 
 function Attention(): ReactNode {
+  const seesAll = useSeesAll();
   return (
     <Loaded query={useOpenAlerts()}>
       {(alerts) =>
         alerts.length === 0 ? (
-          <Notice tone="good">No alerts are open.</Notice>
+          <Notice tone={seesAll ? "good" : "plain"}>
+            {seesAll ? "No alerts are open." : `No alerts are open for your sources. ${HIDDEN_ALERTS}`}
+          </Notice>
         ) : (
           <Card title="Needs attention" flush>
             <AlertList alerts={alerts} />

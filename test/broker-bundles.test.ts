@@ -11,3 +11,14 @@ test.each(["ioredis", "@nats-io/nats-core", "amqplib"])("%s loads only with its 
   expect([holder.name, ...others]).toEqual([expect.stringMatching(/^sink-/)]);
   expect(chunks.filter(({ code }) => code.includes(`from "./${holder.name}"`))).toEqual([]);
 });
+
+test("a start loads neither the AWS signer nor the code that fetches tokens", () => {
+  const codeOf = (name: string) => readFileSync(`dist/cli/${name}`, "utf8");
+  const names = readdirSync("dist/cli").filter((name) => /^main\.js$|-[A-Z\d]{8}\.js$/.test(name));
+  const loaded = new Set(names.filter((name) => /^(main\.js|serve-|gateway-)/.test(name)));
+  for (const name of loaded)
+    for (const [, imported] of codeOf(name).matchAll(/(?:from|import) "\.\/([\w-]+\.js)"/g)) loaded.add(imported);
+  const atStart = [...loaded].map(codeOf).join("");
+  expect(atStart).toContain("// dist/sinks/http/sink.js");
+  expect(atStart).not.toMatch(/node_modules\/aws4|dist\/sinks\/(http\/auth\/|s3\/sink|sqs\/sink)/);
+});

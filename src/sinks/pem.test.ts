@@ -34,6 +34,15 @@ test.each([
     createPrivateKey(key).export({ type: "pkcs8", format: "pem", cipher: "aes-128-cbc", passphrase: "p" }),
   ],
   ["passphrase", createPrivateKey(key).export({ type: "sec1", format: "pem", cipher: "aes-128-cbc", passphrase: "p" })],
+  [
+    "more than 4096 bits",
+    privateKeyPem(
+      createPrivateKey({
+        format: "jwk",
+        key: { ...createPrivateKey(rsaKey).export({ format: "jwk" }), n: "_".repeat(1368) },
+      }),
+    ),
+  ],
   ["cut short", key.slice(0, 100)],
   ["damaged", key.replace(/\n.*\n/, "\n")],
   ["several private keys", key + rsaKey],

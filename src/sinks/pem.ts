@@ -10,6 +10,8 @@ interface Block {
   body: string;
 }
 
+/** The main thread signs with the key for each new connection, and a longer key would hold up other work. */
+const MAX_RSA_BITS = 4096;
 const BOUNDARY = /-----(BEGIN|END) ([A-Z\d ]{1,40})-----/g;
 
 export function readCertificates(text: string): X509Certificate[] {
@@ -34,6 +36,12 @@ export function readPrivateKey(text: string): KeyObject {
   if (block.label.startsWith("OPENSSH")) throw new CredentialError("is an SSH key. Give a key in PKCS #8 or PKCS #1");
   if (block.label.startsWith("ENCRYPTED") || block.body.includes("Proc-Type:"))
     throw new CredentialError("is protected by a passphrase. Remove that with `openssl pkey -in key.pem`");
+  const key = parsePrivateKey(block);
+  if ((key.asymmetricKeyDetails?.modulusLength ?? 0) <= MAX_RSA_BITS) return key;
+  throw new CredentialError(`has more than ${MAX_RSA_BITS} bits. Use a shorter key`);
+}
+
+function parsePrivateKey(block: Block): KeyObject {
   try {
     return createPrivateKey(pemOf(block));
   } catch {

@@ -47,7 +47,7 @@ test("a third party behind OAuth2 is added, tested, and put right without typing
   const stored = await add();
   expect(stored()).toMatchObject({ forwardHeaders: false, tls: null });
 
-  await click("Send test");
+  await click("Send a test");
   await sees(dialog, "the client secret is wrong");
   await expectAccessible(page);
   await picture(page, "test-failed");
@@ -59,7 +59,7 @@ test("a third party behind OAuth2 is added, tested, and put right without typing
   await click("Edit");
   await field("Scope").fill("events");
   await save();
-  await click("Send test");
+  await click("Send a test");
   await sees(dialog, "The test was delivered");
   expect(receiver.requests).toMatchObject([{ headers: { authorization: "Bearer t" } }]);
   await click("Done");
@@ -85,7 +85,7 @@ test("each kind asks only for what it needs, and a wrong key is named at its fie
     redis: ["Stream", "Max length", "Authentication"],
     nats: ["Subject", "Authentication"],
     sqs: aws,
-    s3: [...aws, "Seconds to wait for more events", "Most bytes of bodies"],
+    s3: [...aws, "Batch wait in seconds", "Batch size in bytes"],
   })) {
     await field("Type").selectOption(type);
     await expect.poll(() => dialog.locator("label:visible").allTextContents()).toEqual([...common, ...own]);
@@ -111,7 +111,7 @@ test("each kind asks only for what it needs, and a wrong key is named at its fie
   expect(created).toMatchObject({ type: "s3", auth: AWS_AUTH, batch: { seconds: 60 }, tls: { cert: client.cert } });
 
   await click("Edit");
-  await field("Seconds to wait for more events").fill("5");
+  await field("Batch wait in seconds").fill("5");
   await save();
   await picture(page, "s3-destination");
   expect(stored()).toEqual({ ...created, batch: { ...created.batch, seconds: 5 } });

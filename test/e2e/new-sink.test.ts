@@ -247,3 +247,34 @@ test("each message of a batch is its route's shaped body, with the transform's h
   expect(messages.map(({ body, headers }) => `${body} ${headers["x-n"]}`)).toEqual(["[0,0] 0", "[3,3] 3"]);
   expect(messages.every((message) => isSignedWith(message, destination.signingSecret))).toBe(true);
 });
+
+test("while the sink's code cannot be loaded, deliveries wait and spend no attempt", async () => {
+  const load = vi.spyOn(lines, "load").mockRejectedValue(new Error("EMFILE"));
+  onTestFinished(() => load.mockRestore());
+  const { gateway, api, clock, source } = await setUp({ retryScheduleSeconds: [] });
+  const eventId = await source.send({});
+  await expect.poll(() => gateway.logs.join("")).toContain("its code cannot be loaded");
+  load.mockRestore();
+  const { data } = await api.until(`/deliveries?eventId=${eventId}`, (page) => {
+    clock.advance(1000);
+    return page.data[0].status !== "queued";
+  });
+  expect(data).toMatchObject([{ status: "delivered", attemptCount: 1 }]);
+});
+
+test("a destination of a type that this version lacks is listed without its secrets, and its deliveries wait", async () => {
+  const { gateway, api, source, destination, path } = await setUp();
+  const { catalog } = gateway.services;
+  await catalog.change((draft) =>
+    draft.put("destination", { ...catalog.require("destination", destination.id), type: "later" }),
+  );
+  const eventId = await source.send({});
+  await expect.poll(() => gateway.logs.join("")).toContain("its code cannot be loaded");
+  expect(await api.delivery(eventId, "queued")).toMatchObject({ attemptCount: 0 });
+
+  const seen = [await api.patch(path, { paused: true }), await api.get("/config"), await api.get("/audit")];
+  expect(seen[0]).toMatchObject({ type: "later", paused: true });
+  expect(JSON.stringify(seen)).not.toContain(PASSPHRASE);
+  await expect(api.patch(path, { url: "http://127.0.0.1:1" })).rejects.toThrow("no destination type");
+  expect(await api.post(`${path}/test`)).toMatchObject({ outcome: "blocked" });
+});

@@ -32,6 +32,9 @@ test("settings of format 1 are migrated after a rekey and a restore, and a chang
   expect(await api.get("/sources/github")).toMatchObject({ handshake: null, respondWith: "auto" });
   expect((await api.get("/workspaces/acme")).limits).toMatchObject({ maxFailedBytes: null });
 
+  for (const destination of await api.all("/destinations"))
+    expect(destination).toMatchObject({ type: "http", method: "POST", forwardHeaders: true, auth: null, tls: null });
+
   const handshake = { challenge: "body.challenge" };
   await api.patch("/sources/tokens", { handshake });
   expect(await formatsOf("source")).toContain(MIGRATIONS.source.length + 1);

@@ -52,6 +52,7 @@ test("events wait for one object, under the prefix, whose lines are those of the
   await source.send(Buffer.from([0, 255]), { headers: { "content-type": "application/octet-stream" } });
   await backlog({ queued: 3 });
   expect(await objects()).toEqual([]);
+  expect((await api.delivery(first, "queued")).waitingOn).toMatchObject({ reason: "batch" });
 
   await drain();
   const [{ key, text, lines }, ...others] = await objects();

@@ -31,6 +31,7 @@ const HELD_BY = {
   paused: "Waits for the destination to be resumed",
   fifo_head: "Waits behind the FIFO head",
   rate_limit: "Waits for the rate limit",
+  batch: "Waits for more events to fill its batch",
   delay: "Delayed by its route",
   debounce: "Waits for a later event with its key",
 };

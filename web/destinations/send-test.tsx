@@ -14,7 +14,7 @@ const TITLES = { delivered: "The test was delivered", failed: "The test failed",
 export function SendTestButton({ destination: { id, name } }: { destination: Destination }): ReactNode {
   const send = async (): Promise<void> =>
     openDialog({ title: `Test of ${name}`, body: <TestOutcome {...(await call("destinations.test", { id }))} /> });
-  return <Action run={send}>Send test</Action>;
+  return <Action run={send}>Send a test</Action>;
 }
 
 function TestOutcome(test: Output<"destinations.test">): ReactNode {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { maskTextsTask } from "../../bodies/reading-tasks.ts";
 import { storedBodyOf } from "../../bodies/stored-body.ts";
+import { batchingOf } from "../../deliver/attempt.ts";
 import { maySeeCredentials, maySeeSource } from "../../identity/permissions.ts";
 import { DELIVERY_STATUSES, type Delivery, isOpen, webhookIdOf } from "../../model/delivery.ts";
 import { type DeliveryId, timeOfId } from "../../model/ids.ts";
@@ -32,7 +33,7 @@ export const deliverySchema = z.object({
   expiresAt: timeOutput.nullable().describe("If it is open and has a maximum age: no attempt starts after this."),
   waitingOn: z
     .object({
-      reason: z.enum(["paused", "fifo_head", "rate_limit", "delay", "debounce"]),
+      reason: z.enum(["paused", "fifo_head", "rate_limit", "delay", "debounce", "batch"]),
       deliveryId: z.string().nullable().describe("The FIFO head that it waits behind."),
     })
     .nullable()
@@ -136,5 +137,7 @@ function waitingOn(
   if (head !== undefined) return { reason: "fifo_head", deliveryId: head };
   if (!due && delivery.notBefore !== null)
     return { reason: timingOf(delivery)?.debounce ? "debounce" : "delay", deliveryId: null };
+  if (delivery.status === "queued" && destination.ordering !== "fifo" && batchingOf(destination).fill?.waitMs)
+    return { reason: "batch", deliveryId: null };
   return due && destination.rateLimitPerSecond !== null ? { reason: "rate_limit", deliveryId: null } : null;
 }

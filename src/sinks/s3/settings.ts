@@ -14,14 +14,14 @@ export const s3Settings = z.object({
         .int()
         .min(0)
         .max(300)
-        .meta({ title: "Seconds to wait for more events", description: "The longest that an event waits for others." })
+        .meta({ title: "Batch wait in seconds", description: "The longest that an event waits for others." })
         .default(DEFAULT_BATCH.seconds),
       maxBytes: z
         .int()
         .min(1)
         .max(128 * MIB)
         .meta({
-          title: "Most bytes of bodies",
+          title: "Batch size in bytes",
           description: "An object is stored sooner once its bodies reach this size.",
         })
         .default(DEFAULT_BATCH.maxBytes),

@@ -58,7 +58,7 @@ export class TokenEndpoint {
   ): { value: string; answer: Record<string, unknown> } | SendResult {
     const failure = ({ outcome, error }: SendResult): SendResult => ({
       outcome,
-      error: `no token could be got: ${error}`,
+      error: `the token request failed: ${error}`,
     });
     if (sent.kind !== "response") return failure(unanswered(sent, this.#tls));
     const { statusCode } = sent;

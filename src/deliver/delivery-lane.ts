@@ -54,6 +54,8 @@ export class DeliveryLane implements Lane {
   readonly #abort = new AbortController();
   /** The offers whose deliveries are still buffered, oldest first. */
   readonly #offers: { ticket: number; resolve(): void }[] = [];
+  /** Ends the backoff of each batch that has sent nothing yet, so that a stop does not wait for it. */
+  readonly #sleepers = new Set<() => void>();
   #isStepQueued = false;
   #onAllRecorded: (() => void) | undefined;
   #stopped: Promise<void> | undefined;
@@ -139,6 +141,7 @@ export class DeliveryLane implements Lane {
   async #drain(): Promise<void> {
     this.#scheduler.stop();
     this.#alarm.clear();
+    for (const wake of this.#sleepers) wake();
     this.#step();
     await Promise.all([this.#reader.stop(), this.#recovery.stop(), this.#reorderer.stop()]);
     if (this.#scheduler.hasUnrecordedAttempts) await new Promise<void>((resolve) => (this.#onAllRecorded = resolve));
@@ -228,7 +231,7 @@ export class DeliveryLane implements Lane {
     if (isReady && deliveries.some(this.#gate.mustCheck)) deliveries = await this.#passGate(batch);
     const results =
       isReady && deliveries.length > 0
-        ? await this.#retryUntilStopped(() => runAttempts(this.#deps, destination, deliveries, control))
+        ? await this.#retryUntilStopped(() => runAttempts(this.#deps, destination, deliveries, control), this.#sleepers)
         : undefined;
 
     this.#tellTime();
@@ -321,7 +324,10 @@ export class DeliveryLane implements Lane {
   }
 
   /** Retries a call that needs the store, with exponential backoff. Undefined if the lane stopped before it worked. */
-  async #retryUntilStopped<Result>(call: () => Promise<Result>): Promise<Result | undefined> {
+  async #retryUntilStopped<Result>(
+    call: () => Promise<Result>,
+    sleepers?: Set<() => void>,
+  ): Promise<Result | undefined> {
     const { clock, log } = this.#deps;
     for (let failures = 1; !this.#abort.signal.aborted; failures++) {
       try {
@@ -329,7 +335,15 @@ export class DeliveryLane implements Lane {
       } catch (error) {
         if (this.#stopped) break;
         log.debug({ destinationId: this.#id, cause: messageOf(error) }, "A delivery is waiting for the store");
-        await new Promise<void>((resolve) => clock.after(backoffMs(failures), resolve));
+        await new Promise<void>((resolve) => {
+          const wake = (): void => {
+            cancelTimer();
+            sleepers?.delete(wake);
+            resolve();
+          };
+          const cancelTimer = clock.after(backoffMs(failures), wake);
+          sleepers?.add(wake);
+        });
       }
     }
     return undefined;

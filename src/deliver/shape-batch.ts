@@ -15,7 +15,7 @@ import type { Catalog } from "../settings/catalog.ts";
 import type { Failed, ShapeJob } from "../shaping/protocol.ts";
 import { eventContextOf, jobRequestOf, type Reshaping, shapedRequestOf } from "../shaping/shaped-request.ts";
 import type { Shaper } from "../shaping/shaper.ts";
-import { maskEchoedSecrets } from "../sinks/http/mask-response.ts";
+import { credentialsAmong, maskAnswer, maskEchoedSecrets } from "../sinks/http/mask-response.ts";
 import type { SendResult } from "../sinks/sink.ts";
 import { StoreUnavailableError } from "../store/errors.ts";
 
@@ -178,11 +178,13 @@ export function shapedByOf({ redact, transform }: Shaping): ShapedBy {
 
 /** A receiver may quote its request, and so the write-only variables that the transform put into it. */
 export function withoutVariables(result: SendResult, { transform }: Shaping): SendResult {
-  const values = Object.values(transform?.env ?? {});
+  const env = transform?.env ?? {};
+  const values = Object.values(env);
   if (values.length === 0) return result;
-  const { error, responseBody } = result;
+  const { error, responseBody, answer } = result;
   return {
     ...result,
+    answer: answer && { ...answer, body: maskAnswer(credentialsAmong(env), answer.body) },
     error: error && maskEchoedSecrets(values, Buffer.from(error)).toString(),
     responseBody: responseBody && new Uint8Array(maskEchoedSecrets(values, asBuffer(responseBody))),
   };

@@ -201,6 +201,28 @@ test("an answer that quotes the destination's credential is masked", async () =>
   expect(text).not.toContain("a-long-credential");
 });
 
+test("an answer does not show whether the sender's text begins a credential", async () => {
+  const { api } = await startTestGateway();
+  const source = await sourceOf(api, "twilio");
+  const echo = await startReceiver(({ text }, response) => answerWith(response, text));
+  await source.addDestination(echo.url, { headers: { "x-api-key": "a-long-credential" } });
+  for (const Digits of ["a-long-c", "a-long-x"])
+    expect((await sendTwilio(source.ingestUrl, { ...CALL, Digits })).text).toContain(`Digits=${Digits}`);
+});
+
+test("an answer that quotes a transform's credential is masked", async () => {
+  const { api } = await startTestGateway();
+  const source = await sourceOf(api, "twilio");
+  await source.addDestination((await startReceiver(({ text }, response) => answerWith(response, text))).url);
+  const { data } = await api.get(`/routes?sourceId=${source.id}`);
+  const code = "export default (request, { env }) => ({ ...request, body: env })";
+  const env = { API_TOKEN: "a-long-credential", STAGE: "production" };
+  await api.patch(`/routes/${data[0].id}`, { transform: { code, env } });
+  const { text } = await sendTwilio(source.ingestUrl, CALL);
+  expect(text).toContain("production");
+  expect(text).not.toContain(env.API_TOKEN);
+});
+
 test("the CLI sets each form of respondWith, and the filters' new parts", async () => {
   const gateway = await startTestGateway();
   const cli = cliOf(gateway);

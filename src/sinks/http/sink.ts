@@ -3,13 +3,11 @@ import { MAX_ANSWER_BYTES } from "../../model/handler-answer.ts";
 import { causeOf, codeOf } from "../aws/errors.ts";
 import { unanswered } from "../results.ts";
 import type { Message, SendResult, Sink, SinkContext, SinkSettings } from "../sink.ts";
-import { maskEchoedSecrets } from "./mask-response.ts";
+import { credentialsAmong, maskAnswer, maskEchoedSecrets } from "./mask-response.ts";
 import { describeRefusal, outcomeOf } from "./outcome.ts";
 import type { HttpSettings } from "./settings.ts";
 
 const CAPTURED_RESPONSE_BYTES = 4096;
-/** An answer to a sender is masked only for these, because another header's value may rightly be a word of it. */
-const CREDENTIAL_HEADER = /auth|key|token|secret|cookie|password|credential/i;
 const NO_SECRETS: string[] = [];
 const WITHHELD = "The event is unsigned, so no credentials were sent with it: see headersOnUnsigned";
 
@@ -32,9 +30,7 @@ export function openWith(
   const { origin } = new URL(settings.url);
   const { method, timeoutMs, captureResponseBody } = settings;
   const capturedBytes = captureResponseBody ? CAPTURED_RESPONSE_BYTES : 0;
-  const credentials = Object.entries(settings.headers).flatMap(([name, value]) =>
-    CREDENTIAL_HEADER.test(name) ? value : [],
-  );
+  const credentials = credentialsAmong(settings.headers);
   // An unsigned event goes over a connection of its own, which has presented no client certificate.
   const [ownTls, anonymousTls] = settings.tls ? [settings.tls, { ca: settings.tls.ca }] : [];
   const hasCredentials = auth !== undefined || ownTls?.cert !== undefined;
@@ -58,7 +54,7 @@ export function openWith(
     // The bytes are copied, because posting a slice to the store's thread would copy the whole underlying buffer.
     const responseBody = shown ? new Uint8Array(shown.subarray(0, CAPTURED_RESPONSE_BYTES)) : undefined;
     const { statusCode, contentType } = sent;
-    const body = wantsAnswer && !sent.truncated && maskEchoedSecrets([...credentials, ...secrets], sent.body);
+    const body = wantsAnswer && !sent.truncated && maskAnswer([...credentials, ...secrets], sent.body);
     return {
       outcome,
       error,

@@ -93,6 +93,11 @@ export class Ingest {
     }
   }
 
+  /** The part of `handle`'s time that the sender spent waiting for its handler's answer. */
+  heldMsOf(response: ServerResponse): number {
+    return this.#waitingSenders.heldMsOf(response);
+  }
+
   stop(): Promise<void> {
     return this.#refusals.stop();
   }

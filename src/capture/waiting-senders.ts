@@ -32,9 +32,15 @@ export class WaitingSenders {
   readonly #answers: Pick<HandlerAnswers, "record">;
   readonly #slots = new FairBudget(Math.min(MAX_SLOTS, socketBounds().incoming * SHARE_OF_CONNECTIONS));
   readonly #accounts = new Map<SourceId, Account>();
+  readonly #heldMs = new WeakMap<ServerResponse, number>();
 
   constructor(answers: Pick<HandlerAnswers, "record">) {
     this.#answers = answers;
+  }
+
+  /** How long the response was held back for a handler, after it could have been acknowledged. */
+  heldMsOf(response: ServerResponse): number {
+    return this.#heldMs.get(response) ?? 0;
   }
 
   /** Resolves to the handler's answer, or to undefined if the sender must get the usual one. */
@@ -44,9 +50,14 @@ export class WaitingSenders {
     const slots = slotsFor(wait.requestBytes);
     let result: WaitResult = "busy";
     if (account.tryTake(slots)) {
+      const heldFromMs = performance.now();
       result = await untilDeadline(wait);
+      this.#heldMs.set(response, performance.now() - heldFromMs);
       account.release(slots);
     }
+    // Senders that read nothing could otherwise each turn one slot into a whole answer's worth of memory.
+    if (typeof result !== "string" && slotsFor(result.answer.body.length) > Math.max(slots, account.availableBytes))
+      result = "busy";
     if (!response.req.socket.writable) result = "sender_left";
 
     const waitedMs = Math.round(performance.now() - startedAtMs);
@@ -67,13 +78,17 @@ function slotsFor(bytes: number): number {
   return 1 + Math.floor(bytes / BYTES_PER_SLOT);
 }
 
-function untilDeadline({ result, startedAtMs, waitMs }: Wait): Promise<WaitResult> {
+/** A sender that hangs up frees its slots at once. */
+function untilDeadline({ result, response, startedAtMs, waitMs }: Wait): Promise<WaitResult> {
+  if (!response.req.socket.writable) return Promise.resolve("sender_left");
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, Math.max(0, startedAtMs + waitMs - performance.now()), "timeout");
-    void result.then((found) => {
+    const end = (found: WaitResult): void => {
       clearTimeout(timer);
       resolve(found);
-    });
+    };
+    const timer = setTimeout(end, Math.max(0, startedAtMs + waitMs - performance.now()), "timeout");
+    response.once("close", () => end("sender_left"));
+    void result.then(end);
   });
 }
 

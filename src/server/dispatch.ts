@@ -34,7 +34,9 @@ export function dispatch({ roles, ingest, api, scrape, metrics, prove, whyNotRea
     if (ingest && url.startsWith(INGEST_PREFIX)) {
       const startedAt = performance.now();
       await ingest.handle(request, response, awaitsContinue);
-      if (response.headersSent) metrics.countAnswer(response.statusCode, performance.now() - startedAt);
+      // A wait for the handler's answer is left out, so that a slow handler does not read as a slow gateway.
+      const durationMs = performance.now() - startedAt - ingest.heldMsOf(response);
+      if (response.headersSent) metrics.countAnswer(response.statusCode, durationMs);
       return;
     }
     // These answers can be large, so a pipelined request waits until the client has read the answer before it.

@@ -14,6 +14,7 @@ import {
   sourceOf,
   startBoltApp,
 } from "../support/interactive.ts";
+import { scrape } from "../support/metrics.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { holdRequests, times } from "../support/scene.ts";
 
@@ -141,8 +142,23 @@ test("the timeline does not claim an answer for a sender that hung up", async ()
   socket.write(`POST ${pathname} HTTP/1.1\r\nhost: a\r\ncontent-length: 1\r\n\r\na`);
   await receiver.received(1);
   await new Promise((resolve) => socket.resume().end().on("close", resolve));
-  held.release();
+  // The wait ends with the connection, while the handler still has not answered.
   expect((await source.waited()).handlerAnswer.outcome).toBe("sender_left");
+  held.release();
+});
+
+test("the ingest latency metric leaves out a sender's wait", async () => {
+  const gateway = await startTestGateway();
+  const held = holdRequests();
+  const source = await sourceOf(gateway.api, "twilio");
+  const { id } = await source.addDestination((await startReceiver(held.respond)).url);
+  await gateway.api.patch(`/sources/${source.id}`, { respondWith: { destinationId: id, timeoutMs: 2000 } });
+  await sendTwilio(source.ingestUrl, CALL);
+  held.release();
+  const { waitedMs } = (await source.waited()).handlerAnswer;
+  const series = await scrape(gateway);
+  expect(series.hookhold_ingest_duration_seconds_count).toBe(1);
+  expect(series.hookhold_ingest_duration_seconds_sum * 1000).toBeLessThan(waitedMs - 100);
 });
 
 test("an old command expires unless its route allows more, and a delayed one keeps no sender waiting", async () => {

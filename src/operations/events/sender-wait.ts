@@ -12,7 +12,7 @@ const REASONS: Record<UnansweredCause, string> = {
   attempt_failed: "The first attempt did not get a 2xx.",
   incomplete: "The handler's answer was over 256 KiB, broke off, or could not be decompressed.",
   timeout: "No first attempt had ended by the deadline.",
-  busy: "Too many senders, or too many bytes of requests, were waiting.",
+  busy: "Too many senders, or too many bytes of their requests and answers, were waiting.",
   shutdown: "Hookhold was shutting down.",
   sender_left: "The sender had closed its connection.",
 };

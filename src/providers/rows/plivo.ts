@@ -43,9 +43,9 @@ export const plivo: Provider = {
   // Plivo allows 40 seconds by default, but a caller does not.
   interactions: [
     {
-      description: "a call's requests for XML, whose Event is StartApp or Redirect",
+      description: "a call's requests for XML, whose Event is StartApp, Redirect or Transfer",
       matches: (request) =>
-        ["StartApp", "Redirect"].some(
+        ["StartApp", "Redirect", "Transfer"].some(
           (event) => parametersInclude(request, event) && parameterOf(request, "Event") === event,
         ),
       waitMs: 14_000,

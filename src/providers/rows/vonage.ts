@@ -23,6 +23,14 @@ function fieldOf(request: RequestView, ...names: string[]): string | undefined {
   return names.map((name) => parameterOf(request, name)).find(Boolean);
 }
 
+/** A call's events have a status, a recording or an error's reason. A request to the fallback URL has a reason too. */
+function asksForNcco(request: RequestView): boolean {
+  if (!parametersInclude(request, "conversation_uuid")) return false;
+  // A call from the Client SDK has from_user in place of from.
+  if (!fieldOf(request, "from", "from_user") || fieldOf(request, "status", "recording_url")) return false;
+  return !fieldOf(request, "reason") || parametersInclude(request, "original_request");
+}
+
 export const vonage: Provider = {
   slug: "vonage",
   name: "Vonage",
@@ -49,14 +57,11 @@ export const vonage: Provider = {
     },
     trusted: false,
   },
-  // Vonage allows 5 seconds. A call's events have a status, a recording or an error's reason, and these have none.
+  // Vonage allows 5 seconds.
   interactions: [
     {
-      description: "a call's requests for an NCCO, at its answer URL or with the caller's input",
-      matches: (request) =>
-        parametersInclude(request, "conversation_uuid") &&
-        fieldOf(request, "from") !== undefined &&
-        fieldOf(request, "status", "recording_url", "reason") === undefined,
+      description: "a call's requests for an NCCO, at its answer or fallback URL, or with the caller's input",
+      matches: asksForNcco,
       waitMs: 4500,
       maxAgeSeconds: 900,
     },

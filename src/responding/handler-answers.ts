@@ -11,7 +11,7 @@ interface Dependencies {
   store: Pick<Store, "forWorkspace" | "cluster">;
   signals: Signals;
   sealer: Sealer;
-  clock: Pick<Clock, "now">;
+  clock: Pick<Clock, "now" | "after">;
   log: Log;
 }
 
@@ -25,6 +25,8 @@ interface AnswerInTransit {
 
 /** No sender still waits for an event this old. The margin allows for nodes whose clocks differ. */
 const STALE_AFTER_MS = 10 * MAX_WAIT_MS;
+/** A stored answer that no node has collected after this long has no sender, as for a test event, and is removed. */
+const COLLECT_WITHIN_MS = MAX_WAIT_MS;
 
 /**
  * Carries what admit and deliver find out about an event to the node where its sender waits. Everything is keyed by the
@@ -35,6 +37,8 @@ export class HandlerAnswers {
   readonly #deps: Dependencies;
   readonly #waiting = new Map<EventId, { workspaceId: WorkspaceId; resolve(result: WaitResult): void }>();
   readonly #storeCalls = new Set<Promise<void>>();
+  /** Cancels the timers that remove uncollected answers. */
+  readonly #removals = new Set<() => void>();
   #isDraining = false;
 
   constructor(deps: Dependencies) {
@@ -58,20 +62,14 @@ export class HandlerAnswers {
 
   /** Ends the wait of the event's sender, on whichever node it is. Only the first result counts. */
   settle(workspaceId: WorkspaceId, id: EventId, result: WaitResult): void {
-    const { store, signals, sealer, clock } = this.#deps;
+    const { store, signals, clock } = this.#deps;
     const waiter = this.#waiting.get(id);
     if (waiter) waiter.resolve(result);
     else if (!store.cluster || clock.now() - timeOfId(id) > STALE_AFTER_MS) return;
     else if (typeof result === "string") signals.emit("unanswered", `${id} ${result}`);
     else {
-      // Signals outlive erasure in their ring buffer, so the answer itself travels in the event's row.
       const { body, ...head } = result.answer;
-      const sent: AnswerInTransit = { destinationId: result.destinationId, ...head, base64: body.toString("base64") };
-      const stored = store.forWorkspace(workspaceId).senderWaits.putAnswer(id, sealer.seal(sent));
-      this.#track(
-        id,
-        stored.then(() => signals.emit("answered", id)),
-      );
+      this.#passOn(workspaceId, id, { destinationId: result.destinationId, ...head, base64: body.toString("base64") });
     }
   }
 
@@ -91,7 +89,28 @@ export class HandlerAnswers {
   }
 
   async stop(): Promise<void> {
+    for (const cancel of this.#removals) cancel();
     await Promise.all(this.#storeCalls);
+  }
+
+  /** Signals outlive erasure in their ring buffer, so the answer itself travels in the event's row. */
+  #passOn(workspaceId: WorkspaceId, id: EventId, answer: AnswerInTransit): void {
+    const { store, signals, sealer } = this.#deps;
+    const stored = store.forWorkspace(workspaceId).senderWaits.putAnswer(id, sealer.seal(answer));
+    this.#track(
+      id,
+      stored.then(() => signals.emit("answered", id)),
+    );
+    this.#removeIfUncollected(workspaceId, id);
+  }
+
+  #removeIfUncollected(workspaceId: WorkspaceId, id: EventId): void {
+    const { store, clock } = this.#deps;
+    const cancel = clock.after(COLLECT_WITHIN_MS, () => {
+      this.#removals.delete(cancel);
+      this.#track(id, store.forWorkspace(workspaceId).senderWaits.dropAnswer(id));
+    });
+    this.#removals.add(cancel);
   }
 
   #fetchAnswer(id: EventId): void {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { joinNode, leaseOf, startTwoNodes, via } from "../support/cluster.ts";
+import { FakeClock } from "../support/fake-clock.ts";
 import { startTestGateway } from "../support/gateway.ts";
 import {
   answerWith,
@@ -60,4 +61,17 @@ test("an answer that no node collects is sealed, and goes with its event's erasu
   expect((await owner.api.get(`/events/${eventId}`)).handlerAnswer).toBeNull();
   await owner.api.delete(`/events/${eventId}`);
   expect(await stored()).toBeNull();
+});
+
+test("an answer that no node collects is removed after half a minute", async () => {
+  const clock = new FakeClock();
+  const { api, settings } = await startTestGateway({}, { clock });
+  const source = await sourceOf(api, "twilio");
+  await source.addDestination((await startReceiver((_, response) => answerWith(response, "private words"))).url);
+  await api.post(`/sources/${source.id}/test`, { secret: "the secret" });
+  const stored = async () =>
+    (await runSql(settings.databaseUrl as string, 'select "senderWait" from events'))[0].senderWait;
+  await expect.poll(stored).toMatch(/^0\./);
+  clock.advance(30_000);
+  await expect.poll(stored).toBeNull();
 });

@@ -18,6 +18,16 @@ export const senderWaitQueries = {
       .execute();
   }),
 
+  /** Leaves the record of a wait as it is. */
+  dropAnswer: write(async (session, id: EventId): Promise<void> => {
+    await session.db
+      .updateTable("events")
+      .set({ senderWait: null })
+      .where("id", "=", id)
+      .where("senderWait", "not like", "{%")
+      .execute();
+  }),
+
   sealedAnswer: read(async (session, id: EventId): Promise<string | undefined> => {
     const senderWait = (await session.get("events", [id], ["senderWait"])).get(id)?.senderWait;
     return isSealedAnswer(senderWait) ? senderWait : undefined;

@@ -11,10 +11,12 @@ import type { Findings } from "./examine.ts";
 export function awaitedOf(
   catalog: Catalog,
   { respondWith }: Source,
-  { isInteractive }: Findings,
+  { isInteractive, outcome }: Findings,
   { deliveries }: Decision,
 ): Decision["awaited"] {
   if (respondWith === false || (respondWith === "auto" && !isInteractive)) return undefined;
+  // In a cluster, releasing these senders, who never wait, would send every node a signal for each forgery.
+  if (outcome === "failed" || outcome === "handshake") return undefined;
   const [delivery, another] = deliveries.filter(({ destinationId }) =>
     respondWith === "auto"
       ? catalog.require("destination", destinationId).type === "http"

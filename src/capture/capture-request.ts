@@ -6,7 +6,7 @@ import { ingestUrlOf, type Source } from "../model/settings.ts";
 import { type Answer, answer, challengeFor, inspect, interactionOf, reply } from "../providers/index.ts";
 import { type InboundRequest, RequestView } from "../requests/request.ts";
 import { signedUrlsOf } from "../requests/signed-urls.ts";
-import type { Verdict } from "../requests/verdict.ts";
+import { passedVerification, type Verdict } from "../requests/verdict.ts";
 import { waitMsOf } from "../responding/wait-rule.ts";
 import { checkTask } from "../verify/check.ts";
 import { acknowledgement, type Reply } from "./answers.ts";
@@ -103,7 +103,8 @@ export async function captureRequest(
       await onCaptured(source.id, candidate);
     }
 
-    if (result && response && waitMs && candidate.checked?.verdict.state !== "failed") {
+    const mayWait = !verifier || passedVerification(candidate.checked?.verdict.state ?? "unattempted");
+    if (result && response && waitMs && mayWait) {
       const requestBytes = inbound.body.length;
       const wait = { source, eventId: request.id, response, requestBytes, startedAtMs, waitMs, result };
       const relayed = await waitingSenders?.hold(wait);

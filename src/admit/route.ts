@@ -1,8 +1,7 @@
-import { type RouteResult, type RouteRule, weightOfRules } from "../bodies/route-task.ts";
+import { type RouteResult, type RouteRule, timingOf, weightOfRules } from "../bodies/route-task.ts";
 import type { Decision } from "../model/admission.ts";
 import type { SkippedRoute } from "../model/event.ts";
 import { type DeliveryId, type DestinationId, newId, type RouteId, type SourceId } from "../model/ids.ts";
-import { timingRuleOf } from "../model/timing/rule.ts";
 import type { Catalog } from "../settings/catalog.ts";
 
 /** A source's routes under one version of the settings. `routes` and `rules` correspond by index. */
@@ -24,7 +23,7 @@ export function routingOf(catalog: Catalog, sourceId: SourceId): Routing {
     const { archivedAt, enabled, orderingKey } = destination;
     if (archivedAt !== null) continue;
     routes.push({ routeId, destinationId, enabled });
-    rules.push(enabled ? { filter, orderingKey, timing: timingRuleOf(route, destination) } : NO_RULE);
+    rules.push(enabled ? { filter, orderingKey, ...timingOf(route, destination) } : NO_RULE);
   }
   return { routes, rules, weight: weightOfRules(rules) };
 }

@@ -1,7 +1,15 @@
 import { type FilteredEvent, filterMiss, filterWeight } from "../filters/filter.ts";
 import { orderKeyOf } from "../filters/order-key.ts";
 import type { RouteFilter } from "../filters/stored-filter.ts";
-import { pathsOf, planTiming, type TimedEvent, type TimingPlan, type TimingRule } from "../model/timing/rule.ts";
+import type { Destination, Route } from "../model/settings.ts";
+import {
+  pathsOf,
+  planTiming,
+  type TimedEvent,
+  type TimingPlan,
+  type TimingRule,
+  timingRuleOf,
+} from "../model/timing/rule.ts";
 import type { Verifier } from "../model/verifier.ts";
 import { interactionOf } from "../providers/index.ts";
 import type { RequestView } from "../requests/request.ts";
@@ -12,6 +20,8 @@ export interface RouteRule {
   filter: RouteFilter | null;
   orderingKey: string | null;
   timing?: TimingRule;
+  /** An archive acts on nothing, so it takes an interactive request however old that is. */
+  isArchive?: boolean;
 }
 
 export interface RouteMatch {
@@ -26,11 +36,17 @@ export type RouteResult = RouteMatch | { miss: string };
 type RoutedEvent = FilteredEvent & TimedEvent;
 
 export function applyRules(request: RequestView, event: RoutedEvent, rules: RouteRule[]): RouteResult[] {
-  return rules.map(({ filter, orderingKey, timing }) => {
+  return rules.map(({ filter, orderingKey, timing, isArchive }) => {
     const miss = filterMiss(filter, event, request);
     if (miss !== undefined) return { miss };
-    return { orderKey: orderKeyOf(orderingKey, request), plan: planTiming(timing, request, event) };
+    const timed = isArchive ? { ...event, defaultMaxAgeSeconds: undefined } : event;
+    return { orderKey: orderKeyOf(orderingKey, request), plan: planTiming(timing, request, timed) };
   });
+}
+
+/** The part of a rule that says when a route's events are sent. */
+export function timingOf(route: Route, destination: Destination): Pick<RouteRule, "timing" | "isArchive"> {
+  return { timing: timingRuleOf(route, destination), isArchive: destination.type === "s3" };
 }
 
 /** The `weight` of a task that applies these rules. Each path of an ordering key or a timing rule costs as much as a condition. */

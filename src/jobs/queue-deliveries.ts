@@ -1,4 +1,5 @@
 // What a replay and a backfill share: both put deliveries in a destination's queue.
+import { timingOf } from "../bodies/route-task.ts";
 import { announceRepair, deliveryToReplay, destinationRefusal, replayRefusal } from "../deliver/replay.ts";
 import type { RouteFilter } from "../filters/stored-filter.ts";
 import type { DestinationId } from "../model/ids.ts";
@@ -49,7 +50,7 @@ export async function deliveryToQueue(run: JobRun, row: JobRow): Promise<Deliver
     {
       filter: routeFilterOf(run, row),
       orderingKey: destination.orderingKey,
-      timing: timingRuleOf(route, destination),
+      ...timingOf(route, destination),
     },
     verifierOf(run, row),
   );

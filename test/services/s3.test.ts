@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { AWS_AUTH } from "../support/aws.ts";
 import { sharedSetUp } from "../support/cleanup.ts";
+import { SECRET, sendSlack, sourceOf } from "../support/interactive.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { sendInOrder, sendMany, startScene, times } from "../support/scene.ts";
 import { conformance } from "./conformance/suite.ts";
@@ -130,4 +131,16 @@ test("the test stores one marked line, and names a missing bucket, another regio
       .writeHead(301, { "x-amz-bucket-region": "us-east-2" })
       .end("<Error><Code>PermanentRedirect</Code></Error>");
   expect((await sendTest()).error).toContain("the bucket is in another region (us-east-2)");
+});
+
+test("a Slack command is archived however late, though it would expire on its way to a handler", async () => {
+  const { api, clock, destination, backlog, drain, objects } = await setUp({ paused: true });
+  const source = await sourceOf(api, "slack");
+  await api.post("/routes", { sourceId: source.id, destinationId: destination.id });
+  await sendSlack(source.ingestUrl, { command: "/deploy" }, SECRET, clock.now());
+  await backlog({ queued: 1 });
+  clock.advance(3_600_000);
+  await api.patch(`/destinations/${destination.id}`, { paused: false });
+  await drain();
+  expect((await objects()).flatMap(({ lines }) => lines)).toMatchObject([{ body: "command=%2Fdeploy" }]);
 });

@@ -15,8 +15,8 @@ import { type Received, startReceiver } from "./receiver.ts";
 export const SECRET = "the secret";
 const FORM = { "content-type": "application/x-www-form-urlencoded" };
 
-export function sendSlack(url: string, fields: Record<string, string>, secret = SECRET) {
-  const [body, time] = [stringify(fields), `${Math.floor(Date.now() / 1000)}`];
+export function sendSlack(url: string, fields: Record<string, string>, secret = SECRET, now = Date.now()) {
+  const [body, time] = [stringify(fields), `${Math.floor(now / 1000)}`];
   const mac = createHmac("sha256", secret).update(`v0:${time}:${body}`).digest("hex");
   return send(url, { headers: { ...FORM, "x-slack-request-timestamp": time, "x-slack-signature": `v0=${mac}` }, body });
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { RouteMatch, RouteResult } from "../../bodies/route-task.ts";
+import { type RouteMatch, type RouteResult, timingOf } from "../../bodies/route-task.ts";
 import { routeStored } from "../../bodies/stored-body.ts";
 import {
   announceRepair,
@@ -12,7 +12,6 @@ import type { Delivery } from "../../model/delivery.ts";
 import type { EventWithRequest, StoredEvent } from "../../model/event.ts";
 import type { DestinationId } from "../../model/ids.ts";
 import type { Destination, Route } from "../../model/settings.ts";
-import { timingRuleOf } from "../../model/timing/rule.ts";
 import type { Context } from "../operation.ts";
 import { conflict } from "../problem.ts";
 
@@ -52,7 +51,7 @@ export async function replayEvent(
       destinations.map((destination, at) => ({
         filter: null,
         orderingKey: destination.orderingKey,
-        timing: timingRuleOf(routes[at] as Route, destination),
+        ...timingOf(routes[at] as Route, destination),
       })),
     );
     const now = clock.now();

@@ -1,13 +1,12 @@
 // Says when and why a route's timing would hold or skip an event, if the event were routed now.
 import { z } from "zod";
-import type { RouteMatch } from "../../bodies/route-task.ts";
+import { type RouteMatch, timingOf } from "../../bodies/route-task.ts";
 import { routeStored } from "../../bodies/stored-body.ts";
 import type { Skip } from "../../model/delivery.ts";
 import type { EventWithRequest } from "../../model/event.ts";
 import type { Route } from "../../model/settings.ts";
 import { SKIP_REASON_TEXTS, SKIP_REASONS } from "../../model/skip-reasons.ts";
 import { type DeliveryTiming, expiryOf } from "../../model/timing/delivery-timing.ts";
-import { timingRuleOf } from "../../model/timing/rule.ts";
 import { SECOND_MS } from "../../runtime/time.ts";
 import type { Context } from "../operation.ts";
 
@@ -28,7 +27,8 @@ export async function previewTiming(
 ): Promise<z.output<typeof timingPreviewSchema>> {
   const { catalog, store, clock } = context;
   const { event } = found;
-  const rule = { filter: null, orderingKey: null, timing: timingRuleOf(route, { paused: false }) };
+  const destination = { ...catalog.require("destination", route.destinationId), paused: false };
+  const rule = { filter: null, orderingKey: null, ...timingOf(route, destination) };
   const { verifier } = catalog.require("source", route.sourceId);
   const [{ plan }] = (await routeStored(context, found, [rule], { verifier })) as [RouteMatch];
   if (!plan) return null;

@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { verify as verifyGithub } from "@octokit/webhooks-methods";
@@ -130,6 +130,19 @@ test("--since and --event-type choose the events", async () => {
     "--event-type",
     "push",
   ]);
+  expect(idsOf(await receiver.received(2))).toEqual(wanted);
+});
+
+test("--exclude-event-type and --filter choose the events", async () => {
+  const { receiver, admit, listen } = await setUp();
+  const file = join(tempDir(), "filter.json");
+  const any = [{ match: { "body.title": { contains: "a&b" } } }, { match: { "body.title": { suffix: "é" } } }];
+  writeFileSync(file, `\ufeff${JSON.stringify({ any }, null, 2)}\r\n`);
+  await admit({ action: "closed", title: "a&b" });
+  await admit({ action: "opened", title: "other" });
+  const wanted = [await admit({ action: "opened", title: "(a&b)" }), await admit({ action: "opened", title: "café" })];
+  const choice = ["--since", "oldest", "--exclude-event-type", "*.closed", "--filter", `@${file}`];
+  await listen(["github", "--forward", receiver.url, ...choice]);
   expect(idsOf(await receiver.received(2))).toEqual(wanted);
 });
 

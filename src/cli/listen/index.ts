@@ -5,6 +5,7 @@ import { DAY_MS, SECOND_MS } from "../../runtime/time.ts";
 import { connect, withConnectionFlags } from "../connection.ts";
 import { CliError, EXIT } from "../errors.ts";
 import { examples } from "../help.ts";
+import { readText } from "../input.ts";
 import { noteRetention } from "../retention-note.ts";
 import { note } from "../terminal/output.ts";
 import { readTime } from "../values.ts";
@@ -49,7 +50,7 @@ export function listenCommand(): Command {
     .option("--since <when>", "Begin at now, oldest, a time, or a while ago such as 2h")
     .option("--event-type <type>", "Only events of this type, such as invoice.*. Can be repeated", addTypes)
     .option("--exclude-event-type <type>", "No events of this type. Can be repeated", addTypes)
-    .option("--filter <json>", "Only events that pass this filter, written as for a route")
+    .option("--filter <json>", "Only events that pass this filter, written as for a route, or @file")
     .option("--name <name>", NAME_HELP)
     .option(
       "--heartbeat-seconds <n>",
@@ -72,13 +73,8 @@ export function listenCommand(): Command {
 
 async function listen(command: Command, source: string): Promise<void> {
   const flags = command.optsWithGlobals<Flags>();
-  const {
-    exec,
-    eventType: eventTypes,
-    excludeEventType: excludeEventTypes,
-    filter,
-    heartbeatSeconds: waitSeconds,
-  } = flags;
+  const { exec, eventType: eventTypes, excludeEventType: excludeEventTypes, heartbeatSeconds: waitSeconds } = flags;
+  const filter = flags.filter?.startsWith("@") ? await readText(flags.filter.slice(1)) : flags.filter;
   const url = flags.forward === undefined ? undefined : forwardUrlOf(flags.forward);
   const local = handlerFor(url, flags);
   const { route } = flags;

@@ -1,4 +1,5 @@
 import { connect } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { send } from "../support/api.ts";
 import { onCleanup } from "../support/cleanup.ts";
@@ -151,14 +152,18 @@ test("the ingest latency metric leaves out a sender's wait", async () => {
   const gateway = await startTestGateway();
   const held = holdRequests();
   const source = await sourceOf(gateway.api, "twilio");
-  const { id } = await source.addDestination((await startReceiver(held.respond)).url);
-  await gateway.api.patch(`/sources/${source.id}`, { respondWith: { destinationId: id, timeoutMs: 2000 } });
-  await sendTwilio(source.ingestUrl, CALL);
+  const receiver = await startReceiver(held.respond);
+  await source.addDestination(receiver.url);
+  const startedAtMs = performance.now();
+  const call = sendTwilio(source.ingestUrl, CALL);
+  await receiver.received(1);
+  await sleep(600);
   held.release();
-  const { waitedMs } = (await source.waited()).handlerAnswer;
+  await call;
+  const elapsedMs = performance.now() - startedAtMs;
   const series = await scrape(gateway);
   expect(series.hookhold_ingest_duration_seconds_count).toBe(1);
-  expect(series.hookhold_ingest_duration_seconds_sum * 1000).toBeLessThan(waitedMs - 100);
+  expect(series.hookhold_ingest_duration_seconds_sum * 1000).toBeLessThan(elapsedMs - 500);
 });
 
 test("an old command expires unless its route allows more, and a delayed one keeps no sender waiting", async () => {

@@ -3,6 +3,8 @@ import { destinationChanges } from "../../src/operations/destinations/schemas.ts
 import { sourceSettings } from "../../src/operations/sources/schemas.ts";
 import { originOnly } from "../../src/secrets/origin-only.ts";
 import { send } from "../support/api.ts";
+import { AWS_AUTH } from "../support/aws.ts";
+import { makeTestCa } from "../support/certificates.ts";
 import { clientOf } from "../support/cli.ts";
 import { startTestGateway } from "../support/gateway.ts";
 import { GITHUB_SECRET, githubRequest } from "../support/github.ts";
@@ -279,14 +281,29 @@ test("an export has every setting and no secret, and applying it changes nothing
     headersOnUnsigned: true,
     appendPath: true,
     providerSecret: "hidden",
+    method: "PUT",
+    forwardHeaders: false,
+    auth: { type: "basic", username: "user", password: "hidden" },
     enabled: false,
     paused: true,
   };
+  const url = (scheme: string) => `${scheme}://127.0.0.1:1`;
+  const { secretAccessKey: _key, ...awsAuth } = AWS_AUTH;
+  const tls = { ca: makeTestCa().cert };
+  const otherKinds = [
+    { name: "x-amqp", type: "amqp", url: url("amqps"), exchange: "e", routingKey: "k", tls },
+    { name: "x-nats", type: "nats", url: url("nats"), subject: "s" },
+    { name: "x-redis", type: "redis", url: url("redis"), stream: "s", maxLength: 5 },
+    { name: "x-s3", type: "s3", url: `${url("http")}/bucket`, auth: AWS_AUTH, batch: { seconds: 1, maxBytes: 9 } },
+  ];
   // So a setting that is added later fails here until apply and export know it.
   expect(Object.keys(source).sort()).toEqual(["token", ...Object.keys(sourceSettings)].sort());
-  expect(["type", ...Object.keys(destination)].sort()).toEqual(Object.keys(destinationChanges.shape).sort());
+  expect(Object.keys(Object.assign({}, destination, ...otherKinds)).sort()).toEqual(
+    Object.keys(destinationChanges.shape).sort(),
+  );
   await client.sources.create(source);
   await gateway.api.post("/sources/shop/destinations", { ...destination, filter: { match: { "body.a": { gt: 1 } } } });
+  for (const other of otherKinds) await gateway.api.post("/sources/shop/destinations", other);
   const second = await client.destinations.create({ sourceId: "shop", url: receiver.url });
   await forceName(gateway, "destination", second.id, "twin");
   const { id } = await client.destinations.create({ sourceId: "shop", name: "gone", url: receiver.url });
@@ -300,8 +317,12 @@ test("an export has every setting and no secret, and applying it changes nothing
     id: expect.any(String),
     ...open,
     url: originOnly(receiver.url),
+    auth: { type: "basic", username: "user" },
     keep: ["headers", "providerSecret"],
   });
+  expect(config.destinations?.slice(-otherKinds.length)).toEqual(
+    otherKinds.map((other) => ({ ...other, url: originOnly(other.url), auth: other.auth && awsAuth })),
+  );
   expect(await apply(config, { prune: true, resume: true })).toMatchObject({ changes: [], unlisted: [] });
   await expect(apply({ destinations: [{ name: "twin", url: receiver.url }] })).rejects.toThrow("Add the id of one");
 });

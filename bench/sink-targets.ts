@@ -48,7 +48,7 @@ export const SINK_TARGETS: Record<string, (scope: Scope) => Promise<SinkTarget>>
       const { Attributes } = await call<{ Attributes: Record<string, string> }>("GetQueueAttributes", input);
       return Number(Attributes.ApproximateNumberOfMessages);
     }
-    return { url: QueueUrl, settings: { type: "sqs", auth: FAKE_AWS_AUTH }, count };
+    return { url: origin + new URL(QueueUrl).pathname, settings: { type: "sqs", auth: FAKE_AWS_AUTH }, count };
   },
 
   async s3(scope) {
@@ -101,6 +101,9 @@ async function startEmulator(scope: Scope): Promise<{ origin: string; objects: B
   const objects: Buffer[] = [];
   app.addHook("preHandler", async ({ url, body }) => {
     if (url.endsWith(".gz")) objects.push(body as Buffer);
+    // fauxqs knows a queue by its whole URL, whose host it has made up.
+    const input = body as { QueueUrl?: string } | undefined;
+    if (input?.QueueUrl) input.QueueUrl = input.QueueUrl.replace("127.0.0.1", "sqs.us-east-1.localhost");
   });
   scope.onClose(() => app.close());
   return { origin: await app.listen({ host: "127.0.0.1", port: 0 }), objects };

@@ -60,8 +60,8 @@ function attributesOf(headers: string[]): [name: string, value: string][] {
   return [...own, [OVERFLOW_ATTRIBUTE, JSON.stringify(Object.fromEntries(rest))]];
 }
 
-/** A consumer always finds what it needs to verify and read the body in attributes of their own. */
+/** What a consumer needs to verify the body, read it and continue the trace is always in attributes of their own. */
 function rankOf(name: string): number {
-  if (name.startsWith("webhook-") || name === "content-type") return 0;
+  if (name.startsWith("webhook-") || name === "content-type" || name === "traceparent") return 0;
   return name.startsWith("x-relay-") ? 1 : 2;
 }

@@ -3,7 +3,7 @@ import { ALERT_KINDS } from "../model/alert.ts";
 import { timeOfId } from "../model/ids.ts";
 import type { Totals } from "../model/stats.ts";
 import type { Clock } from "../runtime/clock.ts";
-import { SECOND_MS } from "../runtime/time.ts";
+import { MINUTE_MS, SECOND_MS } from "../runtime/time.ts";
 import { VERSION } from "../runtime/version.ts";
 import type { Catalog } from "../settings/catalog.ts";
 import type { Store } from "../store/store.ts";
@@ -18,6 +18,11 @@ const ANSWER_BUCKETS_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.
  * out.
  */
 const STORE_PATIENCE_MS = 5 * SECOND_MS;
+/**
+ * How long a destination with no backlog still counts as failing. A route's `maxAgeSeconds` can skip each delivery
+ * moments after it fails, so an empty backlog does not show a recovery. It outlasts the 5 minutes of the example rule.
+ */
+const FAILURE_REMEMBERED_MS = 15 * MINUTE_MS;
 
 interface Dependencies {
   store: Pick<Store, "stats" | "diskUsage">;
@@ -59,7 +64,7 @@ export class Metrics {
     const { store, catalog, clock } = this.#deps;
     const [totals, problems] = await Promise.all([
       this.#patiently(store.stats.totals(catalog.all("workspace").map(({ id }) => id))),
-      withNames ? this.#patiently(store.stats.problems()) : undefined,
+      withNames ? this.#patiently(store.stats.problems(clock.now() - FAILURE_REMEMBERED_MS)) : undefined,
     ]);
     const registry = new Registry();
     registry.registerMetric(this.#answerSeconds);

@@ -170,7 +170,7 @@ function writeDestinationGauges(
     out,
     rows,
     "hookhold_destination_failing",
-    "Destinations whose attempts are all failing, with deliveries that are not settled.",
+    "Destinations whose attempts are all failing.",
     (row) => backlogsOf(row).filter(isFailing).length,
   );
   writeGauge(out, rows, "hookhold_destination_backlog_age_seconds", "Age of the oldest open delivery.", (row) =>

@@ -1,6 +1,6 @@
 import type { DeliveryId, DestinationId, SourceId } from "./ids.ts";
 
-/** A destination that has deliveries which are not settled. */
+/** A destination that has deliveries which are not settled, or that was still failing a short while ago. */
 export interface Backlog extends Record<"queued" | "retrying" | "dead" | "blocked", number> {
   id: DestinationId;
   downSince: number | null;

@@ -91,6 +91,25 @@ describe("metrics", () => {
     });
   });
 
+  it("show a destination as failing although its failed deliveries expire", async () => {
+    const clock = new FakeClock();
+    const gateway = await startTestGateway({}, { clock });
+    const { api } = gateway;
+    const source = await githubSource(api);
+    const { url } = await startReceiver(() => 500);
+    const { id } = await source.addDestination(url, { name: "billing", retryScheduleSeconds: [3600] });
+    const [route] = (await api.get("/routes")).data;
+    await api.patch(`/routes/${route.id}`, { maxAgeSeconds: 30 });
+    const eventId = await source.send({});
+    await api.delivery(eventId, "retrying");
+    clock.advance(31_000);
+    await api.delivery(eventId, "skipped");
+    const failing = `hookhold_destination_failing{workspace="default",destination="billing",destination_id="${id}"}`;
+    expect((await scrape(gateway))[failing]).toBe(1);
+    clock.advance(15 * 60_000);
+    expect((await scrape(gateway))[failing]).toBe(0);
+  });
+
   it("need a key, except for the series without names on the admin listener", async () => {
     const metricsKey = "m".repeat(32);
     const gateway = await startTestGateway({ metricsKey });

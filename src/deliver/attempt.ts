@@ -136,6 +136,8 @@ async function prepareAndSend(
       if (envelope) attempt.message = messageFor(attempt.due, envelope, request.body);
       else attempt.result = NOT_VERIFIED;
       if (attempt.message && attempt.due.delivery.priority === PRIORITY.awaited) attempt.message.wantsAnswer = true;
+      const env = attempt.shaping?.transform?.env;
+      if (attempt.message && env) attempt.message.variables = Object.values(env);
       if (attempt.message) deps.tracer?.propagate(attempt.due, attempt.message.headers);
     } catch (error) {
       if (error instanceof StoreUnavailableError) throw error;

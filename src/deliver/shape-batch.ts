@@ -6,7 +6,7 @@ import type { ShapedBy, Skip } from "../model/delivery.ts";
 import type { DueDelivery, OutboundRequest } from "../model/due-delivery.ts";
 import { BLOCKED } from "../model/outcome.ts";
 import { type Destination, type Route, type Shaping, shapes } from "../model/settings.ts";
-import { asBuffer, viewOf } from "../model/stored-request.ts";
+import { viewOf } from "../model/stored-request.ts";
 import type { RequestView } from "../requests/request.ts";
 import { signingGate } from "../requests/verdict.ts";
 import { messageOf } from "../runtime/log.ts";
@@ -15,7 +15,7 @@ import type { Catalog } from "../settings/catalog.ts";
 import type { Failed, ShapeJob } from "../shaping/protocol.ts";
 import { eventContextOf, jobRequestOf, type Reshaping, shapedRequestOf } from "../shaping/shaped-request.ts";
 import type { Shaper } from "../shaping/shaper.ts";
-import { credentialsAmong, maskAnswer, maskEchoedSecrets } from "../sinks/http/mask-response.ts";
+import { credentialsAmong, maskEchoedSecrets } from "../sinks/http/mask-response.ts";
 import type { SendResult } from "../sinks/sink.ts";
 import { StoreUnavailableError } from "../store/errors.ts";
 
@@ -176,16 +176,15 @@ export function shapedByOf({ redact, transform }: Shaping): ShapedBy {
   return redact && transform ? "redact transform" : redact ? "redact" : "transform";
 }
 
-/** A receiver may quote its request, and so the write-only variables that the transform put into it. */
+/** Masks a transform's variables where an error or an answer quotes them. The sink masks the captured response. */
 export function withoutVariables(result: SendResult, { transform }: Shaping): SendResult {
   const env = transform?.env ?? {};
   const values = Object.values(env);
   if (values.length === 0) return result;
-  const { error, responseBody, answer } = result;
+  const { error, answer } = result;
   return {
     ...result,
-    answer: answer && { ...answer, body: maskAnswer(credentialsAmong(env), answer.body) },
+    answer: answer && { ...answer, body: maskEchoedSecrets(credentialsAmong(env), answer.body) },
     error: error && maskEchoedSecrets(values, Buffer.from(error)).toString(),
-    responseBody: responseBody && new Uint8Array(maskEchoedSecrets(values, asBuffer(responseBody))),
   };
 }

@@ -22,6 +22,8 @@ export interface Message {
   body: Buffer;
   /** The event's sender waits for the receiver's response. Only HTTP is asked for one. */
   wantsAnswer?: true;
+  /** The values of a transform's variables. A sink that records a response masks them before it shortens it. */
+  variables?: string[];
   /** The signing gate lets the destination's credentials vouch for this event. Only for a kind that forwards. */
   mayAuthenticate?: boolean;
 }

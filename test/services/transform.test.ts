@@ -299,6 +299,24 @@ test("variables are write-only on every surface, and a mask keeps a value", asyn
   expect((await api.request("POST", "/config/apply", { config })).body.detail).toContain("loses its transform");
 });
 
+test("an echoed variable is masked whole wherever it lies, and a guess at its beginning is not", async () => {
+  const echo = ({ text }, response) => void response.end(text);
+  const scene = await startShapingScene({ respond: echo, destination: { captureResponseBody: true } });
+  const code = "return { body: request.body.text + (context.env[request.body.name] ?? '') }";
+  await scene.shape(transformOf(code, { A: "first-secret", B: "zweites-Paßwort", C: "first-secret-and-more" }));
+  const padding = "x".repeat(4087);
+  for (const [body, expected] of [
+    [{ text: "guess first-s" }, "guess first-s"],
+    [{ text: `${padding}first-secXX` }, `${padding}first-sec`],
+    [{ text: padding, name: "A" }, `${padding}•••`],
+    [{ text: "got ", name: "B" }, "got ••••••"],
+    [{ text: "got ", name: "C" }, "got ••••••"],
+  ]) {
+    const { attempts } = await scene.attempted(await scene.source.send(body), 1);
+    expect(attempts[0].responseBody).toBe(expected);
+  }
+});
+
 test("a preview shows what would be sent or why not, and sends, saves and signs nothing", async () => {
   const destination = { headers: { "x-key": "own-secret" }, providerSecret: "another" };
   const scene = await startShapingScene({ destination });

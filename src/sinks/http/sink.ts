@@ -3,11 +3,13 @@ import { MAX_ANSWER_BYTES } from "../../model/handler-answer.ts";
 import { causeOf, codeOf } from "../aws/errors.ts";
 import { unanswered } from "../results.ts";
 import type { Message, SendResult, Sink, SinkContext, SinkSettings } from "../sink.ts";
-import { credentialsAmong, maskAnswer, maskEchoedSecrets } from "./mask-response.ts";
+import { credentialsAmong, maskEchoedSecrets, maskTruncated } from "./mask-response.ts";
 import { describeRefusal, outcomeOf } from "./outcome.ts";
 import type { HttpSettings } from "./settings.ts";
 
 const CAPTURED_RESPONSE_BYTES = 4096;
+/** More is read than is kept, so that a credential which lies across the end of the kept part is seen whole. */
+const MASKED_RESPONSE_BYTES = 32 * 1024;
 const NO_SECRETS: string[] = [];
 const WITHHELD = "The event is unsigned, so no credentials were sent with it: see headersOnUnsigned";
 
@@ -29,13 +31,14 @@ export function openWith(
 ): Sink {
   const { origin } = new URL(settings.url);
   const { method, timeoutMs, captureResponseBody } = settings;
-  const capturedBytes = captureResponseBody ? CAPTURED_RESPONSE_BYTES : 0;
+  const capturedBytes = captureResponseBody ? MASKED_RESPONSE_BYTES : 0;
   const credentials = credentialsAmong(settings.headers);
   // An unsigned event goes over a connection of its own, which has presented no client certificate.
   const [ownTls, anonymousTls] = settings.tls ? [settings.tls, { ca: settings.tls.ca }] : [];
   const hasCredentials = auth !== undefined || ownTls?.cert !== undefined;
 
-  function resultOf(sent: EgressResult, { mayAuthenticate, wantsAnswer }: Message, secrets = NO_SECRETS): SendResult {
+  function resultOf(sent: EgressResult, message: Message, secrets = NO_SECRETS): SendResult {
+    const { mayAuthenticate, wantsAnswer, variables = NO_SECRETS } = message;
     if (sent.kind !== "response") {
       const result = unanswered(sent, mayAuthenticate ? ownTls : undefined);
       const wasWanted = hasCredentials && !mayAuthenticate && sent.message.includes("client certificate");
@@ -48,13 +51,12 @@ export function openWith(
       const cause = causeOf(codeOf(sent.headers["x-amzn-errortype"])) ?? "it does not accept the credentials";
       error += mayAuthenticate ? `: ${cause}` : `. ${WITHHELD}`;
     }
-    const shown =
-      captureResponseBody &&
-      maskEchoedSecrets([...Object.values(settings.headers), ...secrets], sent.body.subarray(0, capturedBytes));
+    const mask = sent.truncated ? maskTruncated : maskEchoedSecrets;
+    const shown = captureResponseBody && mask([...Object.values(settings.headers), ...secrets, ...variables], sent.body);
     // The bytes are copied, because posting a slice to the store's thread would copy the whole underlying buffer.
     const responseBody = shown ? new Uint8Array(shown.subarray(0, CAPTURED_RESPONSE_BYTES)) : undefined;
     const { statusCode, contentType } = sent;
-    const body = wantsAnswer && !sent.truncated && maskAnswer([...credentials, ...secrets], sent.body);
+    const body = wantsAnswer && !sent.truncated && maskEchoedSecrets([...credentials, ...secrets], sent.body);
     return {
       outcome,
       error,

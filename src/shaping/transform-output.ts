@@ -1,6 +1,6 @@
 // Checks what a transform returned, and builds the request from it. Nothing that comes out of the sandbox is trusted.
 import { isDeepStrictEqual } from "node:util";
-import { isJsonObject, type Json, parseJson } from "../formats/json.ts";
+import { endOfString, isJsonObject, type Json, parseJson } from "../formats/json.ts";
 import { withQuotedMessage } from "../model/quoted-in-errors.ts";
 import { isProxyHeader } from "../requests/proxy-headers.ts";
 import { headerPairs, type RequestView } from "../requests/request.ts";
@@ -13,6 +13,12 @@ import { asUtf8, withBody } from "./with-body.ts";
 const MAX_HEAD_LENGTH = 16 * 1024;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]{1,100}$/;
 const JSON_TYPE = "application/json";
+/** The prelude gives only the key. Text from the sandbox could quote the event where erasure would not find it. */
+const REFUSALS = new Map<unknown, string>([
+  ["nothing", "returned nothing. Return the request, or null to drop the delivery"],
+  ["noBody", "returned no body. Return the request, as in { ...request, body }"],
+  ["badBody", "returned a body that is neither text nor JSON"],
+]);
 
 export interface Transformed extends Pick<Changes, "setsPath" | "setsQuery" | "setHeaders"> {
   request: RequestView;
@@ -28,7 +34,8 @@ export function readOutput(output: string, before: RequestView, input: Transform
   if (lineEnd > 32 * MAX_HEAD_LENGTH) throw headTooLarge();
   const head = parsed(output.slice(0, lineEnd));
   if (!isJsonObject(head)) throw notARequest();
-  if (typeof head.refusal === "string") throw failure(head.refusal.slice(0, 100).replace(/[^ -~]/g, ""));
+  const refusal = REFUSALS.get(head.refusal);
+  if (head.refusal !== undefined) throw refusal ? failure(refusal) : notARequest();
   const bodyJson = output.slice(lineEnd + 1);
   const text = head.isTooLarge ? "" : head.isText ? String(parsed(bodyJson)) : bodyJson;
   if (head.isTooLarge || Buffer.byteLength(text) > before.maxDecodedBytes)
@@ -76,8 +83,9 @@ function parsed(json: string): Json {
 /** JSON that comes back with the same values is sent as the sender's own bytes, so the provider's signature holds. */
 function isSameJson(text: string, { decoded }: RequestView): boolean {
   if (decoded.format !== "json") return false;
-  // The decoded fields hold a big integer as a string, so only the quotes show that a transform made it one.
-  if (countQuotes(text) !== countQuotes(decoded.text as string)) return false;
+  // The decoded fields hold a big integer as a string, and only the last of two fields with one name. The count shows
+  // that a transform made the integer a string, or that the sender's bytes hold a field which the transform never saw.
+  if (countStrings(text) !== countStrings(decoded.text as string)) return false;
   try {
     return JSON.stringify(parseJson(text)) === JSON.stringify(decoded.fields);
   } catch {
@@ -85,9 +93,9 @@ function isSameJson(text: string, { decoded }: RequestView): boolean {
   }
 }
 
-function countQuotes(text: string): number {
+function countStrings(text: string): number {
   let count = 0;
-  for (let at = text.indexOf('"'); at !== -1; at = text.indexOf('"', at + 1)) count++;
+  for (let at = text.indexOf('"'); at !== -1; at = text.indexOf('"', endOfString(text, at) + 1)) count++;
   return count;
 }
 

@@ -44,6 +44,14 @@ describe("what a transform gets and returns", () => {
       "application/json",
     ],
     ["unchanged JSON", "return request", '{ "a": 1.10 }', JSON_TYPE, '{ "a": 1.10 }', "application/json"],
+    [
+      "a repeated name, whose first value the transform never saw",
+      "return request",
+      '{"role":1,"role":2,"s":"\\u0022\\u0022"}',
+      JSON_TYPE,
+      '{"role":2,"s":"\\"\\""}',
+      "application/json",
+    ],
     ["a form", "return request", "a=1&a=2&b=%C3%A9", FORM_TYPE, '{"a":["1","2"],"b":"é"}', "application/json"],
     ["a form that wraps JSON", "return request", "payload=%7B%22a%22%3A1%7D", FORM_TYPE, '{"a":1}', "application/json"],
     [
@@ -176,6 +184,7 @@ describe("what a transform gets and returns", () => {
     ["throw '\\0\\ud800'", "threw an error"],
     ["throw { toJSON() { throw 1 }, toString() { throw 1 } }", "threw an error"],
     ["Object.prototype.toJSON = () => 1; return request", "not a request"],
+    ["Object.prototype.toJSON = () => ({ __proto__: null, refusal: 'a payload' }); return request", "not a request"],
   ])("`%s` is blocked: %s", async (code, cause) => {
     expect(await run(code)).toMatchObject({
       status: "blocked",
@@ -341,6 +350,8 @@ test("a preview shows what would be sent or why not, and sends, saves and signs 
   expect(await preview(transformOf("return null"))).toMatchObject({ outcome: "dropped" });
   expect(await preview(transformOf("\n)"))).toMatchObject({ outcome: "blocked", line: 2 });
   expect(await preview(transformOf("console.warn(1);\n\nnull.a"))).toMatchObject({ line: 3, logs: ["1"] });
+  const longLine = "String.prototype.slice = String.prototype.valueOf; console.log('x'.repeat(9000)); return null";
+  expect((await preview(transformOf(longLine))).logs).toEqual(["x".repeat(4000)]);
   const forged = (await api.admitted(await source.send({}, { secret: "forged" }))).id;
   expect(await preview({ eventId: forged })).toMatchObject({ outcome: "not_accepted" });
   expect([receiver.requests.length, await api.get("/audit"), await api.get(`/routes/${route.id}`)]).toEqual([

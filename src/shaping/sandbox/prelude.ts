@@ -1,3 +1,5 @@
+export const MAX_LOG_LENGTH = 4000;
+
 /**
  * JavaScript that runs inside the sandbox, once, before any user's code. It evaluates to a function that takes the
  * host's `log`, and returns the functions that the host calls. A transform can tamper with everything here, so the host
@@ -57,7 +59,7 @@ export const PRELUDE = String.raw`(log) => {
       return String(value);
     }
   }
-  const write = (...values) => void (call.keepsLogs && log(values.map(shown).join(" ").slice(0, 4000)));
+  const write = (...values) => void (call.keepsLogs && log(values.map(shown).join(" ").slice(0, ${MAX_LOG_LENGTH})));
   globalThis.console = { log: write, info: write, warn: write, error: write, debug: write };
 
   globalThis.addHandler = (name, given) => {
@@ -72,16 +74,16 @@ export const PRELUDE = String.raw`(log) => {
     },
   };
 
-  const refusal = (message) => stringify({ refusal: message });
+  const refusal = (kind) => stringify({ refusal: kind });
 
   function output(request) {
     if (request === null) return "null";
-    if (request === undefined) return refusal("returned nothing. Return the request, or null to drop the delivery");
+    if (request === undefined) return refusal("nothing");
     const { body, headers, path, query, parsed_query } = request;
-    if (body === undefined) return refusal("returned no body. Return the request, as in { ...request, body }");
+    if (body === undefined) return refusal("noBody");
     const isText = typeof body === "string";
     const text = isText ? body : body === null ? "" : stringifyExactly(body);
-    if (typeof text !== "string") return refusal("returned a body that is neither text nor JSON");
+    if (typeof text !== "string") return refusal("badBody");
     if (text.length > call.maxBodyBytes) return stringify({ isTooLarge: true });
     const head = stringifyExactly({ headers, path, query, parsed_query, isText: isText || body === null });
     return head + "\n" + (isText || body === null ? stringify(text) : text);

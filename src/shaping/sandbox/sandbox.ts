@@ -10,7 +10,7 @@ import {
   type QuickJSWASMModule,
 } from "quickjs-emscripten-core";
 import { ShapingError, TIME_LIMIT_MS, TIMED_OUT } from "../protocol.ts";
-import { MAY_HOLD_BIG_INTEGER, PRELUDE } from "./prelude.ts";
+import { MAX_LOG_LENGTH, MAY_HOLD_BIG_INTEGER, PRELUDE } from "./prelude.ts";
 import { type Allocator, Snapshot } from "./snapshot.ts";
 import { CODE_FILE, errorOf, OUT_OF_MEMORY, type Thrown, TOO_DEEP } from "./thrown.ts";
 import { type WasmMemory, wasm } from "./webassembly.ts";
@@ -24,7 +24,7 @@ const MAX_LOG_LINES = 100;
 /** A longer gap between two polls is a pause of the machine or one slow built-in. The watchdog stops the latter. */
 const MAX_COUNTED_GAP_MS = 200;
 /** Hookdeck's transforms are sloppy-mode scripts, so only code that exports or imports is run as a module. */
-const IS_MODULE = /^\s*(?:export|import)\b|\bexport\s*(?:default\b|\{)/m;
+const IS_MODULE = /^[ \t\ufeff]*(?:export|import)\b|\bexport\s*(?:default\b|\{)/m;
 const NO_HANDLER = "the code defines no transform. Write export default (request, context) => request";
 
 export interface Call {
@@ -86,7 +86,8 @@ export class Sandbox {
     const vm = engine.newRuntime({ maxStackSizeBytes: MAX_STACK_BYTES }).newContext();
     this.#vm = vm;
     const log = vm.newFunction("log", (line) => {
-      if (this.#logs && this.#logs.length < MAX_LOG_LINES) this.#logs.push(vm.getString(line));
+      // The prelude shortens a line too, but with built-ins that the code can replace.
+      if (this.#logs && this.#logs.length < MAX_LOG_LINES) this.#logs.push(vm.getString(line).slice(0, MAX_LOG_LENGTH));
     });
     const entries = vm.callFunction(vm.evalCode(PRELUDE, "prelude").unwrap(), vm.undefined, log).unwrap();
     const names: Entry[] = ["begin", "choose", "hasReadEnv", "run", "describe"];

@@ -9,6 +9,8 @@ import { redactJson } from "./json.ts";
 import { Matcher } from "./matcher.ts";
 import { redactXml } from "./xml.ts";
 
+const MISLABELLED = "the body is labelled as a form, but looks like XML";
+
 /** The request without the values at these paths. A body in which no path matches keeps its bytes. */
 export function redact(request: RequestView, paths: string[]): RequestView {
   const under = (root: string): string[] => paths.filter((path) => parseFieldPath(path).root === root);
@@ -36,10 +38,11 @@ function redactBody(request: RequestView, matcher: Matcher): RequestView {
   }
   let rest: string | undefined;
   if (format === "json") rest = redactJson(text, matcher);
-  else if (format === "form") rest = redactForm(fields as FormFields, matcher);
+  // `curl -d` labels any text as a form. XML then reads as one long name, in which no path would match.
+  else if (format === "form" && !/^\s*</.test(text)) rest = redactForm(fields as FormFields, matcher);
   else if (format === "xml") rest = redactXml(text, matcher);
   // The data could be anywhere in a body that has no fields, so that body is withheld.
-  else throw unreadable(error ?? "the body is not JSON, XML or a form");
+  else throw unreadable(error ?? (format === "form" ? MISLABELLED : "the body is not JSON, XML or a form"));
   return rest === undefined || rest === text ? request : withBody(request, Buffer.from(rest), asUtf8(request));
 }
 

@@ -53,6 +53,10 @@ test.each([
   expect(redact(viewOf(type, body), [path]).body.toString()).toBe(expected);
 });
 
+test("XML that is labelled as a form is withheld", () => {
+  expect(() => redact(viewOf(FORM, "<a><email>ann</email></a>"), ["body.**.email"])).toThrow("looks like XML");
+});
+
 test("a multipart body loses the named parts, files too, and keeps the bytes of the others", () => {
   const part = (disposition: string, content: string) =>
     `--b\r\nContent-Disposition: form-data; ${disposition}\r\n\r\n${content}\r\n`;

@@ -1,4 +1,5 @@
 // What shaping means for forwarding: the headers that are the route's own, and the provider's signature.
+import { isDeepStrictEqual } from "node:util";
 import { MASK } from "../model/stored-request.ts";
 import type { Verifier } from "../model/verifier.ts";
 import { type ResignOptions, resign } from "../providers/index.ts";
@@ -9,9 +10,11 @@ import type { Reshaping } from "../shaping/shaped-request.ts";
 /** The names of headers that are computed from a body. They also cover senders that no verifier describes. */
 const COMPUTED_FROM_BODY = /signature|hmac|digest|checksum|md5|jwt|(?:^|-)(?:sig|sign|hash)(?:-|$)/;
 
+type Signature = Record<string, string> | undefined;
+
 export interface ProviderHeaders {
   /** The provider's signature, made again for this attempt. */
-  resigned: Record<string, string> | undefined;
+  resigned: Signature;
   /** Whether one of the sender's headers vouches for something that is no longer what is sent. */
   isStale(lowerCaseName: string): boolean;
 }
@@ -38,7 +41,14 @@ export function providerHeadersOf(
   const scheme = schemeFor(verifier);
   const inScheme = (name: string): boolean => scheme?.headers.includes(name) ?? false;
   const isChanged = reshaping.body || (reshaping.url && scheme?.signsUrl) || reshaping.setHeaders.some(inScheme);
-  if (!isChanged) return { resigned: verifier ? resign(verifier, request, options) : undefined, isStale: () => false };
+  if (!isChanged) {
+    const sign = (view: RequestView): Signature => (verifier ? resign(verifier, view, options) : undefined);
+    const headers = reshaping.sentHeaders;
+    const resigned = sign(request);
+    const hasSameHeaders = isDeepStrictEqual(request.headers, headers);
+    if (hasSameHeaders || !dependsOnChangedHeaders(resigned, () => sign(request.with({ headers }))))
+      return { resigned, isStale: () => false };
+  }
 
   const isStale = (name: string): boolean => inScheme(name) || COMPUTED_FROM_BODY.test(name);
   if (!verifier || options.providerSecret === undefined) return { resigned: undefined, isStale };
@@ -53,4 +63,14 @@ export function providerHeadersOf(
   const covered = sent.map(([name, value]) => [name.toLowerCase(), value] as const);
   const kept = covered.filter(([name, value]) => !COMPUTED_FROM_BODY.test(name) && value !== MASK);
   return { resigned: signature && { ...Object.fromEntries(kept), ...signature }, isStale };
+}
+
+/**
+ * Some providers sign other headers too, and the request itself may list which. If shaping has changed one of those,
+ * the signature differs from the one for the sender's headers. A signature with a random part always differs, and no
+ * such scheme signs a header.
+ */
+function dependsOnChangedHeaders(resigned: Signature, signSendersHeaders: () => Signature): boolean {
+  const original = signSendersHeaders();
+  return !isDeepStrictEqual(resigned, original) && isDeepStrictEqual(original, signSendersHeaders());
 }

@@ -278,6 +278,19 @@ test("a changed body carries a provider's signature only under the destination's
   expect(event.id).toBeUndefined();
 });
 
+test.each([
+  ["contentful", "x-contentful-signature", "x-added", true],
+  ["contentful", "x-contentful-signature", "x-contentful-topic", false],
+  ["messagebird", "messagebird-signature-jwt", "x-added", true],
+])("%s's %s, when a transform sets %s, is made again: %s", async (provider, signature, header, isSigned) => {
+  const { api, receiver } = await startShapingScene({ realTime: true });
+  const source = await providerSource(api, { provider, secrets: ["s".repeat(64)], settings: {} });
+  await source.addDestination(receiver.url, transformOf(`request.headers['${header}'] = 'ours'; return request`));
+  await source.send();
+  const [{ headers }] = await receiver.received(1);
+  expect([headers[header], signature in headers]).toEqual(["ours", isSigned]);
+});
+
 test("variables are write-only on every surface, and a mask keeps a value", async () => {
   const echo = ({ text }, response) => void response.end(text);
   const scene = await startShapingScene({ respond: echo, destination: { captureResponseBody: true } });

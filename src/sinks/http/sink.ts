@@ -52,7 +52,8 @@ export function openWith(
       error += mayAuthenticate ? `: ${cause}` : `. ${WITHHELD}`;
     }
     const mask = sent.truncated ? maskTruncated : maskEchoedSecrets;
-    const shown = captureResponseBody && mask([...Object.values(settings.headers), ...secrets, ...variables], sent.body);
+    const shown =
+      captureResponseBody && mask([...Object.values(settings.headers), ...secrets, ...variables], sent.body);
     // The bytes are copied, because posting a slice to the store's thread would copy the whole underlying buffer.
     const responseBody = shown ? new Uint8Array(shown.subarray(0, CAPTURED_RESPONSE_BYTES)) : undefined;
     const { statusCode, contentType } = sent;

@@ -1,3 +1,4 @@
+import { checkUrl, OPERATOR } from "../egress/index.ts";
 import type { SignOnSettings } from "../identity/sign-on/sign-on.ts";
 
 interface Given {
@@ -23,6 +24,9 @@ export function parseIssuer(text: string): string {
   if (url.hostname === "login.microsoftonline.com" && /^\/(common|organizations|consumers)\b/i.test(url.pathname)) {
     throw new Error("that issuer speaks for every tenant. Use https://login.microsoftonline.com/<tenant id>/v2.0");
   }
+  const refusal = checkUrl(url.origin, new Map(), OPERATOR);
+  if (refusal?.rule === "link_local_or_metadata")
+    throw new Error("an issuer cannot have a link-local or metadata address");
   return url.href;
 }
 

@@ -4,6 +4,7 @@ export type { Dial } from "./dial.ts";
 export type { EgressRequest, EgressResponse, EgressResult } from "./exchange.ts";
 export { describeFailure, EgressFailure, EgressRefusal } from "./failure.ts";
 export { parseNoProxy } from "./no-proxy.ts";
+export { OPERATOR, operatorClient } from "./operator-client.ts";
 export { checkUrl, type EgressRule, type Refusal, type Schemes } from "./policy.ts";
 export type { Resolve } from "./resolver.ts";
 export type { TlsOptions } from "./tls-contexts.ts";

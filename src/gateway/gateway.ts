@@ -10,7 +10,7 @@ import { loadKeys } from "../config/key-files.ts";
 import { openStore } from "../config/open-store.ts";
 import { signOnSettingsOf } from "../config/sign-on.ts";
 import { Signals } from "../coordination/signals.ts";
-import { EgressClient, type EgressOptions } from "../egress/index.ts";
+import { EgressClient, type EgressOptions, operatorClient } from "../egress/index.ts";
 import { installProver } from "../feed/install-proof.ts";
 import { createApi } from "../http/api.ts";
 import { Gate } from "../http/sign-in/gate.ts";
@@ -175,7 +175,10 @@ async function assemble(
   const gate = new Gate(services, authenticator, trustedProxies);
   const dashboardUrl = config.dashboardUrl ?? (config.adminListen ? apiUrl : services.publicUrl);
   const signOn = signOnSettingsOf(config, dashboardUrl);
-  const api = await createApi(services, gate, signOn && new SignOn(services, signOn), stopping.signal);
+  const issuerEgress = signOn && operatorClient(new URL(signOn.issuer), egressOptions, config.egressAllow);
+  onStop(() => issuerEgress?.close());
+  const signOnFlows = issuerEgress && new SignOn({ ...services, egress: issuerEgress }, signOn);
+  const api = await createApi(services, gate, signOnFlows, stopping.signal);
   onStop(() => {
     stopping.abort();
     return closeServers();

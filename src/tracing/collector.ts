@@ -1,7 +1,6 @@
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import { type Address, classify, parseAddress } from "../egress/address.ts";
-import { checkUrl, EgressClient, type EgressOptions, parseEgressAllow } from "../egress/index.ts";
+import { type EgressClient, type EgressOptions, OPERATOR, operatorClient } from "../egress/index.ts";
 import { type Encoder, otlpEncoder } from "./otlp.ts";
 import type { TracingSettings } from "./settings.ts";
 import type { Span } from "./span.ts";
@@ -15,13 +14,8 @@ export interface ExportFailure {
 
 /** The statuses after which OTLP allows a request to be sent again. */
 const RETRYABLE_STATUSES = [429, 502, 503, 504];
-/** The name under which `parseEgressAllow` files an entry that has no workspace. */
-const ALLOWED_FOR = "default";
 
-/**
- * Sends spans to the operator's collector. It has an egress guard of its own, which allows the collector's host and
- * port. So a private address needs no allow entry, and no workspace gains a way to reach it.
- */
+/** Sends spans to the operator's collector, through an egress guard of its own. */
 export class Collector {
   readonly #settings: TracingSettings;
   readonly #encoder: Encoder;
@@ -30,18 +24,9 @@ export class Collector {
   /** Throws if the egress policy refuses the address outright, as it does a metadata address. */
   constructor(settings: TracingSettings, options: CollectorEgress) {
     const { url, ca } = settings;
-    const refusal = checkUrl(url.origin, new Map(), ALLOWED_FOR);
-    if (refusal?.rule === "link_local_or_metadata" || refusal?.rule === "invalid_url") throw new Error(refusal.message);
     this.#settings = settings;
     this.#encoder = otlpEncoder(settings);
-    this.#egress = new EgressClient({
-      ...options,
-      allow: parseEgressAllow(`${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}`),
-      ca: [options.ca, ca].filter(Boolean).join("\n") || undefined,
-      // A forward proxy is the way out of the network, and usually refuses private addresses.
-      noProxy: (host, port, address) =>
-        classify(parseAddress(address) as Address) !== "public" || options.noProxy?.(host, port, address) === true,
-    });
+    this.#egress = operatorClient(url, { ...options, ca: [options.ca, ca].filter(Boolean).join("\n") || undefined });
   }
 
   /** Resolves to undefined once the collector has taken the spans. */
@@ -49,7 +34,7 @@ export class Collector {
     const { url, headers, timeoutMs, gzip: compresses } = this.#settings;
     const encoded = this.#encoder.encode(spans);
     const result = await this.#egress.send({
-      workspaceName: ALLOWED_FOR,
+      workspaceName: OPERATOR,
       origin: url.origin,
       path: url.pathname + url.search,
       method: "POST",

@@ -1,11 +1,16 @@
 // What members may do once they are in. test/browser/sign-on.test.ts covers how they get in.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { expect, test, vi } from "vitest";
 import { readConfig } from "../../src/config/config.ts";
 import { DAY_MS } from "../../src/runtime/time.ts";
 import { send } from "../support/api.ts";
+import { onCleanup } from "../support/cleanup.ts";
 import { FakeClock } from "../support/fake-clock.ts";
 import { startTestGateway } from "../support/gateway.ts";
 import { addMember, personalKeyFor, SIGN_ON } from "../support/members.ts";
+import { startReceiver } from "../support/receiver.ts";
 import { signIn } from "../support/sign-in.ts";
 
 test("a member's open long poll ends when they lose the source, the role or their membership", async () => {
@@ -104,13 +109,25 @@ test("a personal key keeps its person's triggers and secrets, cannot renew itsel
   expect((await second.request("GET", "/whoami")).status).toBe(401);
 });
 
-test("an issuer that the egress policy forbids is not dialled, and the error names the entry that allows it", async () => {
-  const dial = vi.fn();
-  const { url, api } = await startTestGateway({ ...SIGN_ON, egressAllow: "app" }, { dial });
-  const { body } = await send(`${url}/v1/sign-in/flows`);
-  expect(body).toMatchObject({ code: "issuer_unavailable", detail: expect.stringContaining("add 127.0.0.1:1 to") });
-  expect(dial).not.toHaveBeenCalled();
-  expect((await api.get("/whoami")).name).toBe("admin");
+test("a private issuer needs no allow entry, and stays closed to destinations and its metadata's other ports", async () => {
+  const [issuer, other] = [createServer(), await startReceiver()];
+  await once(issuer.listen(0, "127.0.0.1"), "listening");
+  onCleanup(() => void issuer.close().closeAllConnections());
+  const oidcIssuer = `http://127.0.0.1:${(issuer.address() as AddressInfo).port}`;
+  const metadata = { issuer: oidcIssuer, authorization_endpoint: `${oidcIssuer}/auth`, token_endpoint: other.url };
+  issuer.on("request", (_request, response) =>
+    response.setHeader("content-type", "application/json").end(JSON.stringify(metadata)),
+  );
+  const { url, api } = await startTestGateway({ ...SIGN_ON, oidcIssuer, egressAllow: "app" });
+
+  const begun = await send(`${url}/v1/sign-in/flows`);
+  expect(begun.status, begun.text).toBe(201);
+  const refused = await api.request("POST", "/sources/starter/destinations", { name: "sso", url: oidcIssuer });
+  expect([refused.status, refused.text]).toEqual([422, expect.stringContaining("HOOKHOLD_EGRESS_ALLOW")]);
+  const callback = `code=a&state=${new URL(begun.body.url).searchParams.get("state")}`;
+  const { body } = await signIn(url, { flow: begun.body.flow, callback });
+  expect(body).toMatchObject({ code: "issuer_unavailable", detail: expect.stringContaining(`:${other.port} to`) });
+  expect(other.requests).toEqual([]);
 });
 
 test.each([
@@ -118,6 +135,7 @@ test.each([
   [{ ...SIGN_ON, oidcIssuer: "accounts.google.com" }, "expected an https:// URL"],
   [{ ...SIGN_ON, oidcIssuer: "http://keycloak:8080/realms/main" }, "Only loopback may use http://"],
   [{ ...SIGN_ON, oidcIssuer: "https://login.microsoftonline.com/common/v2.0" }, "speaks for every tenant"],
+  [{ ...SIGN_ON, oidcIssuer: "https://169.254.0.1" }, "link-local or metadata"],
 ])("the settings %j are refused", (settings, message) => {
   expect(() => readConfig(settings, {})).toThrow(message);
 });

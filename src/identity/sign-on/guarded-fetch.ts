@@ -1,21 +1,17 @@
 import type { CustomFetch } from "openid-client";
-import type { EgressClient } from "../../egress/index.ts";
-import { DEFAULT_WORKSPACE_NAME } from "../../model/settings.ts";
+import { type EgressClient, OPERATOR } from "../../egress/index.ts";
 import { SignOnError } from "./error.ts";
 
 const TIMEOUT_MS = 10_000;
 const MAX_RESPONSE_BYTES = 1024 * 1024;
 const STATUSES_WITHOUT_BODY = [204, 205, 304];
 
-/**
- * A `fetch` for openid-client that goes through the egress guard, because the issuer's metadata may name any URL. The
- * operator's allow entries without a workspace apply.
- */
+/** A `fetch` for openid-client that goes through the egress guard, because the issuer's metadata may name any URL. */
 export function guardedFetch(egress: Pick<EgressClient, "send">): CustomFetch {
   return async (url, { method, headers, body }) => {
     const { origin, pathname, search } = new URL(url);
     const result = await egress.send({
-      workspaceName: DEFAULT_WORKSPACE_NAME,
+      workspaceName: OPERATOR,
       origin,
       path: pathname + search,
       method: method as "GET" | "POST",

@@ -34,6 +34,23 @@ test("a member's open long poll ends when they lose the source, the role or thei
   expect((await api.get("/keys")).data).toHaveLength(2);
 });
 
+test("an admin who is demoted during an export gets the remaining credentials masked", async () => {
+  const gateway = await startTestGateway(SIGN_ON);
+  const { api, services } = gateway;
+  const verifier = { provider: "token", query: "key", secrets: ["static-token"] };
+  const { ingestUrl } = await api.post("/sources", { name: "guarded", verifier });
+  for (const n of [1, 2])
+    await api.admitted((await send(`${ingestUrl}?key=static-token`, { body: { n, token: "static-token" } })).body.id);
+  const admin = await addMember(gateway, "admin");
+  const run = services.bodies.run.bind(services.bodies);
+  vi.spyOn(services.bodies, "run").mockImplementationOnce(async (...args) => {
+    await api.patch(`/members/${admin.id}`, { role: "viewer" });
+    return run(...args);
+  });
+  const lines = (await admin.api.request("GET", "/events/export")).text.trim().split("\n");
+  expect(lines.map((line) => JSON.parse(JSON.parse(line).body).token)).toEqual(["static-token", "••••••"]);
+});
+
 test("a member is bound to their first account, and the audit log names them", async () => {
   const gateway = await startTestGateway(SIGN_ON);
   const { api, as } = gateway;

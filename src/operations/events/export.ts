@@ -74,9 +74,11 @@ async function* exportLines(
     if (page.cursor === null) return;
     cursor = page.cursor;
     for (const row of page.rows) {
-      requireAccessStill(context, "read", [row.event.sourceId]);
-      const isSelected = text === undefined || (await holdsText(context, row, text));
-      yield isSelected ? await lineOf(context, row, fieldPaths) : null;
+      const caller = requireAccessStill(context, "read", [row.event.sourceId]);
+      // An admin who is demoted during the export gets the remaining credentials masked.
+      const current = maySeeCredentials(context.caller) ? { ...context, caller } : context;
+      const isSelected = text === undefined || (await holdsText(current, row, text));
+      yield isSelected ? await lineOf(current, row, fieldPaths) : null;
     }
     yield null;
   }

@@ -33,13 +33,13 @@ export function forbidden({ role }: Caller, scopes: Permission[], remark?: strin
 
 /**
  * For a long poll or a stream: throws if the caller has lost the permission, or one of the sources, since its request
- * began. Null stands for the whole workspace.
+ * began. Null stands for the whole workspace. Returns the caller as it is now.
  */
 export function requireAccessStill(
   { catalog, clock, caller }: Context,
   permission: Permission,
   sourceIds: readonly SourceId[] | null,
-): void {
+): Caller {
   const now = callerNow(catalog, caller, clock.now());
   if (!now) {
     const detail = caller.role
@@ -51,4 +51,5 @@ export function requireAccessStill(
   if (!(sourceIds ?? [null]).every((id) => maySeeSource(now, id))) {
     throw new Problem(403, "forbidden", "Your access no longer covers this source.");
   }
+  return now;
 }

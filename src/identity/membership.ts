@@ -47,11 +47,24 @@ export function grantOf(
   const members = ids.flatMap((id) => catalog.get("member", id) ?? []);
   if (members.length === 0 || members.length < ids.length) return undefined;
 
+  const granted = highestOf(members);
+
   // Someone who came in through a group may have been named since. That member overrides the group at once.
   const [namedId = ""] = catalog.idsWithNameKey(nameKey("member", workspaceId, person.email ?? ""));
   const named = catalog.get("member", namedId);
-  if (named && members[0]?.kind === "group" && isNamedBy(named, person)) return named;
+  if (!named || members[0]?.kind !== "group" || !isNamedBy(named, person)) return granted;
+  // The address may have had a new owner since this sign-in, so it gives more only once a new sign-in has bound it.
+  return isSameAccount(named.account, person) ? named : lesserOf(named, granted);
+}
 
+/** What both grants allow. Undefined if they have no source in common. */
+function lesserOf(one: Grant, other: Grant): Grant | undefined {
+  const role = ROLES.find((each) => each === one.role || each === other.role) as Role;
+  const sources = one.sources?.filter((id) => other.sources?.includes(id) ?? true) ?? other.sources;
+  return sources?.length === 0 ? undefined : { role, sources };
+}
+
+function highestOf(members: Member[]): Grant {
   // Only the groups with the highest role count. Otherwise one group's role would apply to another group's sources.
   const role = ROLES.findLast((one) => members.some((member) => member.role === one)) as Role;
   const limits = members.filter((member) => member.role === role).map(({ sources }) => sources);

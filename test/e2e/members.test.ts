@@ -92,6 +92,13 @@ test("the highest group decides, a member by address overrides groups, and leavi
 
   await api.post("/members", { email: visitor.email, role: "viewer", sources: ["a"] });
   expect(await laptop.get("/whoami")).toMatchObject({ role: "viewer", sources: [a.id] });
+  // The address may be someone else's by now, so it gives no more than the groups until a sign-in binds it.
+  await api.patch(`/members/${visitor.email}`, { role: "admin", sources: null });
+  expect(await laptop.get("/whoami")).toMatchObject({ role: "developer", sources: [a.id, b.id] });
+  await api.patch(`/members/${visitor.email}`, { role: "viewer", sources: ["starter"] });
+  expect((await laptop.request("GET", "/whoami")).status).toBe(401);
+  await personalKeyFor(gateway, visitor);
+  expect(await laptop.get("/whoami")).toMatchObject({ role: "viewer" });
   await api.delete(`/members/${visitor.email}`);
 
   await expect(personalKeyFor(gateway, { ...visitor, groups: [] })).rejects.toThrow("not a member");

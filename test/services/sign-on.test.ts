@@ -1,13 +1,18 @@
 // The checks of a callback, against a real OpenID provider. test/browser/sign-on.test.ts covers what people see.
 import { hash } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { beforeEach, expect, test } from "vitest";
 import { HOUR_MS, MINUTE_MS } from "../../src/runtime/time.ts";
 import { send } from "../support/api.ts";
-import { sharedSetUp } from "../support/cleanup.ts";
+import { onCleanup, sharedSetUp } from "../support/cleanup.ts";
 import { FakeClock } from "../support/fake-clock.ts";
 import { startTestGateway } from "../support/gateway.ts";
 import { startIssuer, verified } from "../support/issuer.ts";
+import { spawnCli } from "../support/process.ts";
 import { signIn } from "../support/sign-in.ts";
+import { tempDir } from "../support/temp-dir.ts";
 
 const scene = sharedSetUp(async () => {
   const clock = new FakeClock();
@@ -88,6 +93,29 @@ test("a login code works once, with its verifier, in the workspace that it was m
   expect((await redeem("right")).status).toBe(401);
   expect(await gateway.as(key).get("/whoami")).toMatchObject({ role: "viewer", memberOf: [{ name: "default" }] });
   expect((await gateway.as(key, "acme").request("GET", "/whoami")).status).toBe(404);
+});
+
+test("a server that names another's dashboard gets neither the login code nor the key", async () => {
+  const { gateway, visit, finish } = scene();
+  const asked: string[] = [];
+  const impostor = createServer((request, response) => {
+    asked.push(`${request.method} ${request.url}`);
+    response.setHeader("content-type", "application/json");
+    response.end(JSON.stringify({ signOn: { dashboardUrl: gateway.url } }));
+  });
+  await once(impostor.listen(0, "127.0.0.1"), "listening");
+  onCleanup(() => void impostor.close().closeAllConnections());
+  const laptop = { cwd: tempDir(), env: { XDG_CONFIG_HOME: tempDir() } };
+  const login = spawnCli(["login", `http://127.0.0.1:${(impostor.address() as AddressInfo).port}`], laptop);
+  await expect.poll(() => login.output.stderr).toMatch(/http\S+\n/);
+  const link = new URL(/http\S+/.exec(login.output.stderr)?.[0] as string);
+  const { port, state, challenge } = Object.fromEntries(link.searchParams);
+
+  const { request } = await finish(await visit());
+  const { code } = (await request("POST", "/sign-in/codes", { challenge })).body;
+  await send(`http://127.0.0.1:${port}/?state=${state}&code=${code}`, { method: "GET" });
+  expect(await login.exited).toMatchObject({ code: 0, stdout: expect.stringContaining(`to ${gateway.url} as`) });
+  expect(asked).toEqual(["GET /v1/sign-in"]);
 });
 
 test("a wrong client secret or issuer is named as the cause, and no secret is logged", async () => {

@@ -43,12 +43,8 @@ async function login(flags: Flags): Promise<void> {
   const { port = "0" } = flags;
   if (!/^\d+$/.test(port) || Number(port) > 65_535) throw new CliError("--port: expected 1 to 65535", EXIT.usage);
   const server = serverOf(flags, process.env);
-  const url = serverUrlOf(server.url);
+  const url = await dashboardUrlOf(serverUrlOf(server.url));
   const transport = new Transport({ url });
-  const { signOn } = (await transport.call("GET /sign-in")) as { signOn: { dashboardUrl: string } | null };
-  if (!signOn || !/^https?:\/\//.test(signOn.dashboardUrl)) {
-    throw new CliError(`${url} has no single sign-on. Set HOOKHOLD_API_KEY to one of its keys.`, EXIT.denied);
-  }
 
   const [state, verifier] = [randomBytes(16).toString("hex"), randomBytes(32).toString("base64url")];
   const device = hostname().slice(0, 64) || "a laptop";
@@ -56,7 +52,7 @@ async function login(flags: Flags): Promise<void> {
   const challenge = hash("sha256", verifier, "base64url");
   const query = new URLSearchParams({ port: String(callback.port), state, challenge, device });
   const inWorkspace = server.workspace ? `/w/${encodeURIComponent(server.workspace)}` : "";
-  const link = `${signOn.dashboardUrl}${inWorkspace}/sign-in/terminal?${query}`;
+  const link = `${url}${inWorkspace}/sign-in/terminal?${query}`;
   note(`Open this link in a browser on this machine, and confirm the login:\n  ${link}`);
   if (flags.browser && process.stderr.isTTY) openBrowser(link);
 
@@ -73,7 +69,19 @@ async function login(flags: Flags): Promise<void> {
   if (variable("HOOKHOLD_API_KEY")) note("HOOKHOLD_API_KEY is set, and is used in place of this login. Unset it.");
   else if (serverUrlOf(serverOf({}, process.env).url) !== url) note(`To use this login here, set HOOKHOLD_URL=${url}`);
   if (flags.json) return printJson(who);
-  print(`Signed in as ${who.name}, ${who.role} in the workspace ${workspace.name}, until ${who.expiresAt}.`);
+  print(`Signed in to ${url} as ${who.name}, ${who.role} in the workspace ${workspace.name}, until ${who.expiresAt}.`);
+}
+
+/**
+ * The code and the key go only to the dashboard's own server. Otherwise any server could name another's dashboard, and
+ * redeem the code that the person confirms there.
+ */
+async function dashboardUrlOf(url: string): Promise<string> {
+  const { signOn } = (await new Transport({ url }).call("GET /sign-in")) as { signOn: { dashboardUrl: string } | null };
+  if (signOn && /^https?:\/\//.test(signOn.dashboardUrl) && URL.canParse(signOn.dashboardUrl)) {
+    return serverUrlOf(signOn.dashboardUrl);
+  }
+  throw new CliError(`${url} has no single sign-on. Set HOOKHOLD_API_KEY to one of its keys.`, EXIT.denied);
 }
 
 /** The link holds no secret, so it may show in `ps`. It has been printed too, so a failure here needs no message. */

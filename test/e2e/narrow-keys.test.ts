@@ -1,10 +1,12 @@
 import { expect, test, vi } from "vitest";
+import { idFloor } from "../../src/model/ids.ts";
 import type { Trigger } from "../../src/model/settings.ts";
 import { MINUTE_MS, rfc3339 } from "../../src/runtime/time.ts";
 import { startWatchedGateway } from "../support/alerts.ts";
 import { FakeClock } from "../support/fake-clock.ts";
 import { startTestGateway } from "../support/gateway.ts";
 import { githubSource } from "../support/github.ts";
+import { packAll, packsIn } from "../support/packs.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { signIn } from "../support/sign-in.ts";
 
@@ -168,4 +170,34 @@ test("counts, errors, search, alerts, jobs and the audit log tell a limited key 
   expect(job).toMatchObject({ affected: 2, selection: { sourceId: mine.id } });
   expect(await idsIn("/jobs")).toEqual([job.id, counted.id]);
   expect(await api.get("/destinations/shared")).toMatchObject({ backlog: { dead: 2 } });
+});
+
+test("a limited key reads only its own events from a pack that also holds another source's", async () => {
+  const clock = new FakeClock();
+  const gateway = await startTestGateway({}, { clock });
+  const { api } = gateway;
+  const [mine, theirs] = [await githubSource(api), await githubSource(api)];
+  const [myEvent, theirEvent] = [await mine.send({ word: "needle" }), await theirs.send({ word: "needle private" })];
+  for (const id of [myEvent, theirEvent]) await api.admitted(id);
+  const limited = gateway.as((await api.post("/keys", { name: "limited", scopes: ["read"], sources: [mine.id] })).key);
+
+  const expectOnlyMine = async () => {
+    expect((await api.get("/events?q=needle")).data).toHaveLength(2);
+    expect((await limited.get("/events?q=needle")).data).toMatchObject([{ id: myEvent }]);
+    // Nothing in the answer, such as a count of what was searched, may tell that the other source has the word.
+    expect(await limited.get("/events?q=private")).toEqual(await limited.get("/events?q=nowhere"));
+    expect(JSON.parse((await limited.request("GET", "/events/export?q=needle")).text).id).toBe(myEvent);
+    expect((await limited.request("GET", `/events/${theirEvent}/body`)).status).toBe(404);
+  };
+  await expectOnlyMine();
+  await packAll(gateway.settings, clock);
+  expect(await packsIn(gateway.settings)).toMatchObject([{ count: 2 }]);
+  await expectOnlyMine();
+
+  // A search asks the packs' filters only past 2000 events. When its time is up, the cursor says where it stopped.
+  const filter = { workspaceId: (await api.get("/whoami")).workspace.id, sourceIds: [mine.id], outcomes: ["accepted"] };
+  const slice = { cursor: idFloor(clock.now() + MINUTE_MS), limit: 10, budgetMs: -1, maxDecodedBytes: 1024 };
+  const filtered = (text: string) => gateway.services.store.events.searchPacks(filter, { ...slice, text });
+  expect((await filtered("needle")).events).toMatchObject([{ id: myEvent }]);
+  expect(await filtered("private")).toEqual(await filtered("nowhere"));
 });

@@ -3,7 +3,8 @@ import { hash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { beforeEach, expect, test } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
+import { EgressClient } from "../../src/egress/index.ts";
 import { HOUR_MS, MINUTE_MS } from "../../src/runtime/time.ts";
 import { send } from "../support/api.ts";
 import { onCleanup, sharedSetUp } from "../support/cleanup.ts";
@@ -17,7 +18,7 @@ import { tempDir } from "../support/temp-dir.ts";
 const scene = sharedSetUp(async () => {
   const clock = new FakeClock();
   const issuer = await startIssuer();
-  const gateway = await startTestGateway(issuer.settings, { clock });
+  const gateway = await startTestGateway({ ...issuer.settings, trustedProxies: "127.0.0.1" }, { clock });
   issuer.register(gateway.url);
   await gateway.api.post("/members", { email: "dev@example.com", role: "viewer" });
   /** Begins a flow and visits the issuer, with some of the request's parameters replaced. */
@@ -116,6 +117,25 @@ test("a server that names another's dashboard gets neither the login code nor th
   await send(`http://127.0.0.1:${port}/?state=${state}&code=${code}`, { method: "GET" });
   expect(await login.exited).toMatchObject({ code: 0, stdout: expect.stringContaining(`to ${gateway.url} as`) });
   expect(asked).toEqual(["GET /v1/sign-in"]);
+});
+
+test("one address's callbacks leave room for other people's", async () => {
+  const { gateway, visit, finish } = scene();
+  const [strangers, members] = [await visit(), await visit()];
+  const releases: (() => void)[] = [];
+  const requests = vi
+    .spyOn(EgressClient.prototype, "send")
+    .mockImplementation(() => new Promise((_resolve, reject) => releases.push(() => reject(new Error("released")))));
+  onCleanup(() => requests.mockRestore());
+  let refusedCount = 0;
+  const flood = Array.from({ length: 32 }, () =>
+    signIn(gateway.url, strangers, { "x-forwarded-for": "203.0.113.7" }).then(() => refusedCount++),
+  );
+  await expect.poll(() => [releases.length, refusedCount]).toEqual([8, 24]);
+  requests.mockRestore();
+  expect((await finish(members)).status).toBe(201);
+  for (const release of releases) release();
+  await Promise.all(flood);
 });
 
 test("a wrong client secret or issuer is named as the cause, and no secret is logged", async () => {

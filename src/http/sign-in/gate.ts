@@ -11,7 +11,7 @@ import type { Workspace } from "../../model/settings.ts";
 import { Problem } from "../../operations/problem.ts";
 import type { Services } from "../../operations/services.ts";
 import { PROOF_HEADER, SignInCookie } from "./cookie.ts";
-import { GuessLimit } from "./guess-limit.ts";
+import { clientOf, GuessLimit } from "./guess-limit.ts";
 
 /** A key this long cannot be guessed. Only an admin key that the operator chose can be shorter. */
 const UNGUESSABLE_LENGTH = 32;
@@ -106,6 +106,11 @@ export class Gate {
   async codeFor({ id }: Workspace, person: Person, challenge: string): Promise<string> {
     return (await this.tokens.issue("code", { kind: "person", person: confinedTo(person, id) }, bindingOf(challenge)))
       .token;
+  }
+
+  /** The address that limits on unauthenticated requests count by. */
+  clientOf(request: IncomingMessage): string {
+    return clientOf(clientAddress(request, this.#trustedProxies));
   }
 
   /** This does not touch the store, so it also works while the store is down. */

@@ -39,7 +39,7 @@ export class GuessLimit {
 }
 
 /** IPv6 addresses are grouped by /64, because one subscriber usually controls that whole prefix. */
-function clientOf(address: string): string {
+export function clientOf(address: string): string {
   if (!ipaddr.IPv6.isValid(address)) return address;
   const parsed = ipaddr.process(address);
   return parsed instanceof ipaddr.IPv6 ? parsed.parts.slice(0, 4).join(":") : parsed.toString();

@@ -67,7 +67,10 @@ async function principalFromBody(gate: Gate, signOn: SignOn | undefined, request
   const { data } = credentialSchema.safeParse(jsonBodyOf(request));
   if (!data) throw invalid([{ field: "", message: "Send either an API key as `key`, or a link's `token`." }]);
   if ("token" in data) return (await gate.callerWithLink(data.token)).principal;
-  if ("flow" in data) return { kind: "person", person: await requireSignOn(signOn).finish(data.flow, data.callback) };
+  if ("flow" in data) {
+    const person = await requireSignOn(signOn).finish(data.flow, data.callback, gate.clientOf(request.raw));
+    return { kind: "person", person };
+  }
   const caller = await gate.callerWithKey(request.raw, data.key);
   authorize(caller, { scopes: ["read"], bySource: true });
   return caller.principal;

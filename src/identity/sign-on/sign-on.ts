@@ -11,6 +11,8 @@ const CALLBACK_PATH = "/sign-in/callback";
 const FLOW_LIFETIME_MS = 15 * MINUTE_MS;
 /** Anyone can send a callback, and each costs a request to the issuer. */
 const MAX_CALLBACKS_AT_ONCE = 32;
+/** Keeps one client from taking them all, and so from locking everyone out. */
+const MAX_CALLBACKS_OF_CLIENT = 8;
 
 export type SignOnSettings = Omit<IssuerSettings, "redirectUri"> & { dashboardUrl: string };
 type Dependencies = LetInDeps & { egress: Pick<EgressClient, "send"> };
@@ -24,7 +26,8 @@ export class SignOn {
   readonly settings: SignOnSettings;
   readonly #deps: Dependencies;
   #issuer: Promise<Issuer> | undefined;
-  #callbackCount = 0;
+  /** The client of each callback that is under way. */
+  readonly #waiting: string[] = [];
 
   constructor(deps: Dependencies, settings: SignOnSettings) {
     this.#deps = deps;
@@ -36,8 +39,8 @@ export class SignOn {
     return { flow, url: await (await this.#load()).authorizationUrl(this.#checksOf(flow)) };
   }
 
-  /** `callback` is the query with which the issuer sent the browser back. */
-  async finish(flow: string, callback: string): Promise<Person> {
+  /** `callback` is the query with which the issuer sent the browser back. `client` is the browser's address. */
+  async finish(flow: string, callback: string, client: string): Promise<Person> {
     const { catalog, clock } = this.#deps;
     const query = new URLSearchParams(callback);
     const checks = this.#checksOf(flow);
@@ -47,17 +50,18 @@ export class SignOn {
     if (Math.abs(clock.now() - Number.parseInt(flow, 10)) > FLOW_LIFETIME_MS) {
       throw new SignOnError("invalid_callback", "The sign-in took more than 15 minutes. Sign in again.");
     }
-    if (this.#callbackCount >= MAX_CALLBACKS_AT_ONCE) {
+    const ownCount = this.#waiting.filter((one) => one === client).length;
+    if (this.#waiting.length >= MAX_CALLBACKS_AT_ONCE || ownCount >= MAX_CALLBACKS_OF_CLIENT) {
       throw new SignOnError("issuer_unavailable", "Too many sign-ins are waiting for the issuer. Try again.");
     }
-    this.#callbackCount++;
+    this.#waiting.push(client);
     try {
       await catalog.refresh();
       const needsGroups = catalog.all("member").some(({ kind }) => kind === "group");
       const profile = await (await this.#load()).profileFor(query, checks, needsGroups);
       return await letIn(this.#deps, this.settings.issuer, profile);
     } finally {
-      this.#callbackCount--;
+      this.#waiting.splice(this.#waiting.indexOf(client), 1);
     }
   }
 

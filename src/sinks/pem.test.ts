@@ -2,7 +2,7 @@ import { createPrivateKey, generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { makeCertificate } from "../../test/support/certificates.ts";
-import { CredentialError, privateKeyPem, readCertificates, readPrivateKey } from "./pem.ts";
+import { CredentialError, holdsPrivateKey, privateKeyPem, readCertificates, readPrivateKey } from "./pem.ts";
 import { readServiceAccountKey } from "./service-account-key.ts";
 
 const { cert, key } = makeCertificate("client", "extendedKeyUsage=clientAuth");
@@ -26,7 +26,22 @@ test.each<[string, (pem: string) => string]>([
 ])("PEM reads the same %s", (_how, change) => {
   expect(readCertificates(change(cert + key + cert)).join("")).toBe(cert + cert);
   expect(readPrivateKey(change(cert + key)).equals(createPrivateKey(key))).toBe(true);
+  expect(holdsPrivateKey(change(cert + key))).toBe(true);
 });
+
+test("each usual algorithm and encoding of a key is read", () => {
+  const keys = [
+    createPrivateKey(rsaKey).export({ type: "pkcs1", format: "pem" }) as string,
+    ...["P-256", "P-521"].map((namedCurve) => privateKeyPem(generateKeyPairSync("ec", { namedCurve }).privateKey)),
+    privateKeyPem(generateKeyPairSync("ed25519").privateKey),
+  ];
+  expect(keys.map((text) => readPrivateKey(text).asymmetricKeyType)).toEqual(["rsa", "ec", "ec", "ed25519"]);
+});
+
+function rsaKeyWith(parts: object) {
+  const jwk = { ...createPrivateKey(rsaKey).export({ format: "jwk" }), ...parts };
+  return privateKeyPem(createPrivateKey({ format: "jwk", key: jwk }));
+}
 
 test.each([
   [
@@ -34,15 +49,10 @@ test.each([
     createPrivateKey(key).export({ type: "pkcs8", format: "pem", cipher: "aes-128-cbc", passphrase: "p" }),
   ],
   ["passphrase", createPrivateKey(key).export({ type: "sec1", format: "pem", cipher: "aes-128-cbc", passphrase: "p" })],
-  [
-    "more than 4096 bits",
-    privateKeyPem(
-      createPrivateKey({
-        format: "jwk",
-        key: { ...createPrivateKey(rsaKey).export({ format: "jwk" }), n: "_".repeat(1368) },
-      }),
-    ),
-  ],
+  ["more than 4096 bits", rsaKeyWith({ n: "_".repeat(1368) })],
+  ["more than 4096 bits", rsaKeyWith({ p: "_".repeat(8000), dp: "_".repeat(8000) })],
+  ["damaged", rsaKeyWith({ p: "_".repeat(800), dp: "_".repeat(800) })],
+  ["not an RSA, EC or EdDSA key", privateKeyPem(generateKeyPairSync("dh" as any, { group: "modp14" }).privateKey)],
   ["cut short", key.slice(0, 100)],
   ["damaged", key.replace(/\n.*\n/, "\n")],
   ["several private keys", key + rsaKey],

@@ -64,6 +64,17 @@ test("a FIFO queue gets one group for each ordering key, and webhook-id to dedup
   for (const group of groups) expect(group).toMatch(/^[!-~]{1,128}$/);
 });
 
+test("a FIFO queue does not take a replay for a duplicate", async () => {
+  const { api, queue, sendTogether, attempted } = await withQueue({ FifoQueue: "true" });
+  const [{ id, eventId, webhookId }] = await sendTogether([{}]);
+  await api.post(`/deliveries/${id}/replay`);
+  expect(await attempted(eventId, 2)).toMatchObject(DELIVERED);
+  // A FIFO queue holds back the rest of a group while one of its messages is being read, so the requests are read here.
+  const sent = aws().front.requests.filter(({ text }) => text.includes(queue.path) && text.includes(webhookId));
+  const ids = sent.map(({ text }) => JSON.parse(text).Entries[0].MessageDeduplicationId);
+  expect(ids).toEqual([webhookId, `${webhookId}.replay-1`]);
+});
+
 test("a message never has more than ten attributes, and loses no header", async () => {
   const { api, queue, source, destination, attempted } = await withQueue();
   const { body } = await send(`${source.ingestUrl}/sub?a=1`, { ...githubRequest({}), method: "PUT" });

@@ -9,6 +9,7 @@ import { awsFailure, codeOf } from "../aws/errors.ts";
 import type { AwsAuth } from "../aws/scope.ts";
 import { awsSigner } from "../aws/sign.ts";
 import { Deadline } from "../deadline.ts";
+import { replayOf } from "../replay.ts";
 import { MISCONFIGURED, unanswered } from "../results.ts";
 import type { Message, OpenSink, SendResult } from "../sink.ts";
 import type { S3Settings } from "./settings.ts";
@@ -19,10 +20,11 @@ const WRONG_REGION = "the bucket is in another region";
 const CAUSES = {
   NoSuchBucket: "the bucket does not exist",
   InvalidBucketName: "the bucket's name is not valid",
-  AccessDenied: "these credentials lack the permission s3:PutObject on the prefix, or the bucket's policy refuses it",
+  AccessDenied:
+    "these credentials lack the permission s3:PutObject on the prefix, or the bucket's policy or KMS key refuses them",
   AllAccessDisabled: "all access to the bucket is disabled",
   PermanentRedirect: WRONG_REGION,
-  TemporaryRedirect: WRONG_REGION,
+  TemporaryRedirect: "the bucket is too new for this host. Use the URL that names its region",
   AuthorizationHeaderMalformed: WRONG_REGION,
   IllegalLocationConstraint: WRONG_REGION,
 };
@@ -59,9 +61,7 @@ export const open: OpenSink<S3Settings> = (settings, { egress, clock }) => {
  */
 function nameOf(batch: Message[], object: Buffer): string {
   const firstEventId = (batch[0] as Message).eventId;
-  const replays = batch.map(({ headers }) =>
-    headers.find((_value, at) => at % 2 === 1 && headers[at - 1] === "x-relay-replay"),
-  );
+  const replays = batch.map(replayOf);
   const digest = createHash("sha256").update(object).update(replays.join()).digest("hex").slice(0, 16);
   const hour = new Date(timeOfId(firstEventId)).toISOString().slice(0, 13).replace(/[-T]/g, "/");
   return `${hour}/${firstEventId}-${digest}.ndjson.gz`;

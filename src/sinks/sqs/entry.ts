@@ -1,6 +1,7 @@
 // Turns a message into an entry of SendMessageBatch, within SQS's limits.
 import { isUtf8 } from "node:buffer";
 import { BACKLOG_LINE } from "../../model/delivery.ts";
+import { deduplicationIdOf } from "../replay.ts";
 import type { Message } from "../sink.ts";
 
 /** For one message with its attributes, and also for a whole batch. */
@@ -21,7 +22,8 @@ export interface Entry {
 }
 
 /** Returns the reason if SQS cannot take the message. */
-export function entryOf({ body, headers, webhookId, orderKey }: Message, isFifo: boolean): Entry | string {
+export function entryOf(message: Message, isFifo: boolean): Entry | string {
+  const { body, headers } = message;
   const attributes = attributesOf(headers);
   const bytes = attributes.reduce(
     (sum, [name, value]) => sum + Buffer.byteLength(`${name}String${value}`),
@@ -34,12 +36,12 @@ export function entryOf({ body, headers, webhookId, orderKey }: Message, isFifo:
   const text = body.toString();
   if (FORBIDDEN.test(text)) return "the body has a control character that SQS does not take";
   const typed = attributes.map(([name, StringValue]) => [name, { DataType: "String", StringValue }]);
-  const fifo = isFifo && { MessageDeduplicationId: webhookId, MessageGroupId: groupOf(orderKey, webhookId) };
+  const fifo = isFifo && { MessageDeduplicationId: deduplicationIdOf(message), MessageGroupId: groupOf(message) };
   return { bytes, fields: { MessageBody: text, MessageAttributes: Object.fromEntries(typed), ...fifo } };
 }
 
 /** Under best-effort ordering each message is a group of its own, so that no consumer waits for another. */
-function groupOf(orderKey: string | null, webhookId: string): string {
+function groupOf({ orderKey, webhookId }: Message): string {
   if (orderKey === null) return webhookId;
   return orderKey === "" || orderKey === BACKLOG_LINE ? DEFAULT_GROUP : orderKey;
 }

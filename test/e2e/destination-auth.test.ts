@@ -105,6 +105,14 @@ test("credentials go only with signed events, and a sender can never supply them
   expect(await route.attemptUnsigned()).toMatchObject({ status: "delivered" });
 });
 
+test("the destination's own header is sent beside auth, though a sender's of that name is not", async () => {
+  const receiver = await startReceiver();
+  const route = await addRoute(receiver.url, { auth: BASIC, headers: { "X-Serverless-Authorization": "own" } });
+  await route.attempt({ "X-Serverless-Authorization": "sender's" });
+  await route.attemptUnsigned({ "X-Serverless-Authorization": "sender's" });
+  expect(receiver.requests.map(({ headers }) => headers["x-serverless-authorization"])).toEqual(["own", undefined]);
+});
+
 test("a third party gets the chosen method, and of the sender's headers only the body's type", async () => {
   const receiver = await startReceiver((_request, response) => (response.req.method === "PUT" ? 200 : 405));
   const route = await addRoute(receiver.url, { method: "PUT", forwardHeaders: false, headers: { "x-key": "k" } });
@@ -192,10 +200,11 @@ test("AWS's own signer agrees with each signature, and no sender gets an x-amz h
   const settings = { auth: { ...auth, service: "execute-api" }, method: "PATCH", appendPath: true };
   const { source, attempted } = await addRoute(`${receiver.url}?z=1`, settings);
   const headers = { "x-amz-target": "Admin.Delete", "x-amz-date": "0", "x-amz-sns-topic-arn": "arn" };
-  for (const suffix of ["", "/a%20b/caf%C3%A9/(x)*", "?b=2&a=x%20y&a=1&flag&e=%E2%82%AC"]) {
+  for (const suffix of ["", "/a%20b/caf%C3%A9/(x)*", "?b=2&a=x%20y&a=1&flag&e=%E2%82%AC", "/a%2Fb?id[]=a%40b"]) {
     const { body } = await send(source.ingestUrl + suffix, githubRequest({}, { headers }));
     expect(await attempted(body.id), suffix).toMatchObject({ status: "delivered" });
   }
+  expect(receiver.requests[3].url).toMatch(/\/a%2Fb\?z=1&id%5B%5D=a%40b$/);
   expect(receiver.requests[0].headers).toMatchObject({
     "x-amz-security-token": auth.sessionToken,
     "x-amz-sns-topic-arn": "arn",

@@ -7,7 +7,9 @@ type Signable = Pick<EgressRequest, "method" | "path" | "headers" | "body">;
 export type Sign = (request: Signable, now: number) => Pick<EgressRequest, "path" | "headers">;
 
 /** Proxies may rewrite other headers, which would break the signature. */
-const SIGNED_HEADER = /^(x-amz-|content-type$|content-md5$)/i;
+const SIGNED_HEADER = /^(x-amz-|content-type$|content-md5$)/;
+/** Given one of these, aws4 would escape the whole path again, and so turn a `%40` elsewhere in it into `%2540`. */
+const UNESCAPED = /["<>[\\\]^`{|}]/g;
 
 /** Signs with Signature Version 4. The path that is returned is the one that was signed, and must be sent. */
 export function awsSigner(url: string, auth: AwsAuth, service?: string): Sign {
@@ -23,13 +25,20 @@ export function awsSigner(url: string, auth: AwsAuth, service?: string): Sign {
       "x-amz-date": new Date(now).toISOString().replace(/[-:]|\.\d+/g, ""),
       "x-amz-content-sha256": hash("sha256", body ?? "", "hex"),
     };
+    const toSign = new Map<string, string>();
     for (let at = 0; at < headers.length; at += 2) {
       const [name, value] = [headers[at] as string, headers[at + 1] as string];
-      // HTTP sends Latin-1 and aws4 hashes UTF-8, so only ASCII can be signed.
-      if (SIGNED_HEADER.test(name) && /^[ -~]*$/.test(value)) signed[name.toLowerCase()] = value;
+      const lower = name.toLowerCase();
+      if (SIGNED_HEADER.test(lower)) toSign.set(lower, toSign.has(lower) ? `${toSign.get(lower)},${value}` : value);
       else unsigned.push(name, value);
     }
-    const result = aws4.sign({ ...scope, host, method, path, headers: signed }, credentials);
+    for (const [name, value] of toSign) {
+      // HTTP sends Latin-1 and aws4 hashes UTF-8, so only ASCII can be signed.
+      if (/^[ -~]*$/.test(value)) signed[name] = value;
+      else unsigned.push(name, value);
+    }
+    const escaped = path.replace(UNESCAPED, encodeURIComponent);
+    const result = aws4.sign({ ...scope, host, method, path: escaped, headers: signed }, credentials);
     return {
       path: result.path as string,
       headers: [

@@ -17,8 +17,15 @@ const AUTHORIZATION = /^(x-serverless-)?authorization$/i;
 /** AWS acts on its own headers, so a sender must not have them signed. Those of SNS only describe a notification. */
 const AWS_HEADER = /^(authorization$|x-amz-(?!sns-))/i;
 
-export const open: OpenSink<HttpSettings> = (settings, context) =>
-  openWith(settings, context, authenticatorFor(settings, context));
+export const open: OpenSink<HttpSettings> = (settings, context) => {
+  const method = authenticatorFor(settings, context);
+  // The destination's own headers stay. The signing gate has already removed any of the sender's that share their names.
+  const auth = method && {
+    ...method,
+    owns: (name: string) => method.owns(name) && !Object.hasOwn(settings.headers, name),
+  };
+  return openWith(settings, context, auth);
+};
 
 function authenticatorFor(settings: Settings, context: SinkContext): Authenticator | undefined {
   const { auth } = settings;
@@ -72,10 +79,9 @@ function bearer(
 
 function sigV4(auth: AuthOf<"aws_sigv4">, settings: Settings, { egress, clock }: SinkContext): Authenticator {
   const sign = awsSigner(settings.url, auth);
-  const configured = new Set(Object.keys(settings.headers).map((name) => name.toLowerCase()));
   const secrets = auth.sessionToken ? [auth.sessionToken] : [];
   return {
-    owns: (name) => AWS_HEADER.test(name) && !configured.has(name.toLowerCase()),
+    owns: (name) => AWS_HEADER.test(name),
     async send(request) {
       try {
         return { sent: await egress.request({ ...request, ...sign(request, clock.now()) }), secrets };

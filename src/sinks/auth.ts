@@ -107,9 +107,12 @@ export function tokenUrlOf(auth: Auth | null): string | undefined {
 
 /**
  * Whose the secrets are. A client secret stays with its token endpoint's origin. Otherwise anyone who can change
- * `tokenUrl` could read the secret at a server of their own.
+ * `tokenUrl` could read the secret at a server of their own. A secret also stays with its audience, or the receiver
+ * could be handed a token that opens another service.
  */
 function ownerOf(auth: Partial<Auth>): string {
-  if (auth.type === "oauth2") return `oauth2 ${URL.canParse(auth.tokenUrl ?? "") && originOf(auth.tokenUrl ?? "")}`;
+  if (auth.type === "oauth2")
+    return `oauth2 ${URL.canParse(auth.tokenUrl ?? "") && originOf(auth.tokenUrl ?? "")} ${auth.audience ?? ""}`;
+  if (auth.type === "gcp_id_token") return `gcp_id_token ${auth.audience ?? ""}`;
   return auth.type === "aws_sigv4" ? `aws_sigv4 ${auth.accessKeyId}` : String(auth.type);
 }

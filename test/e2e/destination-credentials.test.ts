@@ -79,6 +79,7 @@ test("a secret that is left out stays, but never follows a URL to another origin
   const required = (...fields: string[]) =>
     fields.map((field) => ({ field, message: expect.stringContaining("is required") }));
   expect((await patch({ auth: { ...auth, tokenUrl: elsewhere } })).errors).toEqual(required("auth.clientSecret"));
+  expect((await patch({ auth: { ...auth, audience: elsewhere } })).errors).toEqual(required("auth.clientSecret"));
   expect((await patch({ url: elsewhere, auth, tls })).errors).toEqual(required("auth.clientSecret", "tls.key"));
   expect((await patch({ url: elsewhere })).confirmation.input).toEqual({ auth: null, tls: null });
 
@@ -86,6 +87,18 @@ test("a secret that is left out stays, but never follows a URL to another origin
   await patch({ auth: { ...aws, sessionToken: "old" }, tls: { ca: client.cert } });
   await patch({ auth: { ...aws, secretAccessKey: "renewed" } });
   expect([stored(id).auth, stored(id).tls]).toEqual([{ ...aws, secretAccessKey: "renewed" }, { ca: client.cert }]);
+});
+
+test("a prune does not leave a queue without credentials", async () => {
+  const { api } = await startTestGateway();
+  const queue = { name: "orders", type: "sqs", url: "https://sqs.eu-west-1.amazonaws.com/123456789012/orders" };
+  await (await githubSource(api)).addDestination(queue.url, { ...queue, auth: AWS_AUTH });
+  const { config } = await api.get("/config");
+  const pruning = { config: { ...config, destinations: [queue] }, prune: true, dryRun: true };
+  const { body } = await api.request("POST", "/config/apply", pruning);
+  expect(body.errors).toEqual([
+    { field: expect.stringMatching(/destinations\[0\]\.auth$/), message: expect.stringContaining("is required") },
+  ]);
 });
 
 test("settings that could never work are refused with the cause", async () => {

@@ -4,7 +4,7 @@ import { secretNamesOf } from "../../sinks/fields.ts";
 import { DEFAULT_SINK_TYPE, defaultsOf, nonSecretFieldsOf, secretFieldsOf, settingOf } from "../../sinks/index.ts";
 import { changeDestination, DESTINATION_DEFAULTS, newDestination, withSigningSecret } from "../destinations/build.ts";
 import type { DestinationChanges } from "../destinations/schemas.ts";
-import { droppedSecrets } from "../destinations/sink-settings.ts";
+import { checkSinkSettings, droppedSecrets } from "../destinations/sink-settings.ts";
 import { withUrlCredentials } from "../destinations/url-credentials.ts";
 import { DEFAULT_GRACE_SECONDS } from "../schemas.ts";
 import { changedFields, visibilityOf } from "./diff.ts";
@@ -58,6 +58,8 @@ function changed(planner: Planner, entry: DestinationEntry, before: Destination)
 
   const changedSettings = changeDestination(context, base, settings);
   const after = { ...changedSettings, ...prunedSecrets(planner, entry, changedSettings) };
+  // A prune may have removed credentials that the kind cannot do without.
+  checkSinkSettings(before, after);
   for (const field of droppedSecrets(before, changedSettings, entry)) {
     const names = secretNamesOf(field, settingOf(before, field)).join(", ");
     const loss = field.isSecretMap

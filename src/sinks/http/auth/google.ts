@@ -10,9 +10,11 @@ import { TokenEndpoint } from "./token-endpoint.ts";
 
 const ASSERTION_SECONDS = 3600;
 const CAUSES = {
-  invalid_grant: "the service account or its key was deleted or disabled, or this machine's clock is wrong",
-  invalid_client: "the service account is not known",
-  disabled_client: "the service account is disabled",
+  invalid_grant:
+    "the service account or its key was deleted or disabled, the key has expired, or this machine's clock is wrong",
+  invalid_client: "the key file does not describe a valid service account",
+  deleted_client: "the service account was deleted",
+  disabled_client: "the service account or its key is disabled",
   invalid_scope: "the audience is not valid",
   invalid_request: "the audience or the key is not valid",
 };

@@ -9,6 +9,9 @@ const MAX_RESPONSE_BYTES = 64 * 1024;
 const TOKEN = /^[!-~]{1,16384}$/;
 const FORM_HEADERS = ["content-type", "application/x-www-form-urlencoded", "accept", "application/json"];
 
+/** A TLS context that lists every public authority is slow to build, and each test of a destination opens a new sink. */
+const trustByTls = new WeakMap<TlsOptions, TlsOptions>();
+
 export interface TokenRequest {
   form: Record<string, string | undefined>;
   headers?: string[];
@@ -26,8 +29,7 @@ export class TokenEndpoint {
     const { url, tls } = destination;
     this.#url = new URL(tokenUrl);
     this.#egress = egress;
-    const isSameOrigin = this.#url.origin === new URL(url).origin;
-    this.#tls = isSameOrigin ? (tls ?? undefined) : { ca: tls?.ca, keepsDefaultRoots: true };
+    if (tls) this.#tls = this.#url.origin === new URL(url).origin ? tls : trustOnly(tls);
   }
 
   post({ form, headers = [], timeoutMs, signal }: TokenRequest): Promise<EgressResult> {
@@ -75,6 +77,12 @@ export class TokenEndpoint {
       error: `the token endpoint answered ${statusCode}${cause ? ` (${cause})` : ""}`,
     });
   }
+}
+
+function trustOnly(tls: TlsOptions): TlsOptions {
+  const trust = trustByTls.get(tls) ?? { ca: tls.ca, keepsDefaultRoots: true };
+  trustByTls.set(tls, trust);
+  return trust;
 }
 
 function causeOfStatus(statusCode: number, member: string): string | undefined {

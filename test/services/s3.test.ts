@@ -99,6 +99,44 @@ test("an event that is erased while its batch waits is not stored, and what a ro
   expect((await objects()).flatMap(({ lines }) => lines.map(({ body }) => body))).toEqual(['{"n":2}']);
 });
 
+describe("under timing rules", () => {
+  async function setUpTimed(rules: object) {
+    const scene = await setUp({ batch: { seconds: 60 } });
+    const [route] = await scene.api.all("/routes");
+    await scene.api.patch(`/routes/${route.id}`, rules);
+    /** Moves the clock a second at a time, so that the lane is never far behind it. Returns the seconds that passed. */
+    async function secondsToDrain() {
+      const startedAt = scene.clock.now();
+      const queued = async () => {
+        scene.clock.advance(1000);
+        return (await scene.api.get(`/destinations/${scene.destination.id}`)).backlog.queued;
+      };
+      await expect.poll(queued, { interval: 20, timeout: 25_000 }).toBe(0);
+      return (scene.clock.now() - startedAt) / 1000;
+    }
+    const stored = async () => (await scene.objects()).flatMap(({ lines }) => lines.map(({ body }) => body));
+    return { ...scene, secondsToDrain, stored };
+  }
+
+  test("the newest version does not wait for a batch for each older one", async () => {
+    const { api, source, secondsToDrain, stored } = await setUpTimed({
+      skipStale: { key: "body.id", version: "body.v" },
+    });
+    for (let v = 1; v <= 12; v++) await api.admitted(await source.send({ id: 1, v }));
+    expect(await secondsToDrain()).toBeLessThan(6 * 60);
+    expect(await stored()).toEqual(['{"id":1,"v":12}']);
+  });
+
+  test("an event does not expire while its batch fills", async () => {
+    const { api, clock, source, stored } = await setUpTimed({ maxAgeSeconds: 50 });
+    const id = await source.send({ n: 1 });
+    await api.admitted(id);
+    clock.advance(25_000);
+    await api.delivery(id, "delivered");
+    expect(await stored()).toEqual(['{"n":1}']);
+  });
+});
+
 test("a failed object is one failure, and its events are retried together", async () => {
   const { api, clock, source, destination, backlog, change, drain, objects } = await setUp({
     auth: { ...AWS_AUTH, secretAccessKey: "wrong" },

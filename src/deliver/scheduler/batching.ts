@@ -1,6 +1,6 @@
 // Chooses the deliveries that go together in one call of a sink.
 import type { DueDelivery } from "../../model/due-delivery.ts";
-import { couldOvertake } from "../../model/timing/delivery-timing.ts";
+import { RanksInUse } from "./ranks-in-use.ts";
 import { mustWaitFor } from "./unrecorded-attempts.ts";
 
 export interface BatchBounds {
@@ -26,16 +26,19 @@ export function gather(
   const deliveries = [first];
   if (bounds.count === 1 || !first.request) return { deliveries, isFull: true };
 
+  const ranks = new RanksInUse();
+  if (first.timing) ranks.add(first.timing);
   let bytes = first.sizeBytes;
   for (let at = buffered.indexOf(first) + 1; at < buffered.length && deliveries.length < bounds.count; at++) {
     const due = buffered[at] as DueDelivery;
     const { orderKey } = due.delivery;
     if (!isFree(due)) continue;
     if (orderKey !== null && deliveries.some(({ delivery }) => mustWaitFor(orderKey, delivery.orderKey))) continue;
-    if (due.timing && deliveries.some(({ timing }) => couldOvertake(due.timing, timing))) continue;
+    if (due.timing && !ranks.allows(due.timing)) continue;
     bytes += due.sizeBytes;
     if (!due.request || bytes > bounds.bytes) return { deliveries, isFull: true };
     deliveries.push(due);
+    if (due.timing) ranks.add(due.timing);
   }
   return { deliveries, isFull: deliveries.length === bounds.count || bytes >= bounds.bytes };
 }

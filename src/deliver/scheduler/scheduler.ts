@@ -1,8 +1,10 @@
 import type { NextStep } from "../../model/attempt-result.ts";
 import { PRIORITY } from "../../model/delivery.ts";
 import type { DueDelivery, DuePage } from "../../model/due-delivery.ts";
+import type { DeliveryId } from "../../model/ids.ts";
 import { type Outcome, wasAnswered } from "../../model/outcome.ts";
 import type { Destination } from "../../model/settings.ts";
+import { latestWaitOf } from "../../model/timing/delivery-timing.ts";
 import type { BatchFill } from "../../sinks/kind.ts";
 import { DestinationThrottle } from "../destination-throttle.ts";
 import { Health } from "../health.ts";
@@ -89,6 +91,8 @@ export class Scheduler {
   #lastEndedBatch: Batch | undefined;
   /** When the next batch of first attempts began to wait for more, on the monotonic clock. */
   #fillingSinceMs: number | undefined;
+  /** First attempts that waited for the last batch and could not join it, because it had another rank of their key. */
+  #leftOut = new Set<DeliveryId>();
   /** Nothing else starts while a request is being loaded, so that first attempts keep their order. */
   #isLoadingRequest = false;
   #hasAwaitedWork = false;
@@ -341,7 +345,9 @@ export class Scheduler {
       }
       const answer = this.#share.acquire(deliveries.length, bytes);
       if (answer !== "acquired") return answer === "busy" ? "short" : "long";
-      plan.start.push(this.#start(deliveries, bytes));
+      const batch = this.#start(deliveries, bytes);
+      plan.start.push(batch);
+      if (this.#settings.fill?.waitMs && !isFull && !batch.isRetry) this.#noteLeftOut();
     }
     return "none";
   }
@@ -375,7 +381,23 @@ export class Scheduler {
     // Other lanes need the buffer too, so a batch that holds half of what this lane may have is sent as it is.
     if (bytes > this.#share.memory.availableBytes) return 0;
     this.#fillingSinceMs ??= this.#monotonicMs;
-    return this.#fillingSinceMs + fill.waitMs - this.#monotonicMs;
+    let waitMs = this.#fillingSinceMs + fill.waitMs - this.#monotonicMs;
+    for (const { delivery, timing } of deliveries) {
+      if (!timing) continue;
+      if (this.#leftOut.has(delivery.id)) return 0;
+      waitMs = Math.min(waitMs, latestWaitOf(delivery.eventId, timing) - this.#now);
+    }
+    return waitMs;
+  }
+
+  /**
+   * A batch takes one rank of a key, so each further rank would otherwise wait for a whole batch of its own. The buffer
+   * is read again, because the store has skipped most of those ranks since they were buffered.
+   */
+  #noteLeftOut(): void {
+    const leftOut = this.#buffer.firstAttempts.filter(({ timing }) => timing);
+    this.#leftOut = new Set(leftOut.map(({ delivery }) => delivery.id));
+    if (leftOut.length > 0) this.#buffer.discard();
   }
 
   /** While first attempts wait, retries get at most half of the slots. With a single slot, the two kinds alternate. */

@@ -1,7 +1,7 @@
 import { BACKLOG_LINE } from "../../model/delivery.ts";
 import type { DueDelivery } from "../../model/due-delivery.ts";
 import type { DeliveryId } from "../../model/ids.ts";
-import { couldOvertake, type DeliveryTiming, isRanked } from "../../model/timing/delivery-timing.ts";
+import { RanksInUse } from "./ranks-in-use.ts";
 
 /** A crash repeats every unrecorded attempt, so while the store cannot record, a lane stops sending at this many. */
 const MAX_UNRECORDED = 1024;
@@ -16,8 +16,7 @@ export function mustWaitFor(line: string | null, busyLine: string | null): boole
 /** A lane's attempts that have started, and whose results the store does not have yet. */
 export class UnrecordedAttempts {
   readonly #lines = new Map<DeliveryId, string | null>();
-  /** Only the attempts under `debounce` or `skipStale`. */
-  readonly #timings = new Map<DeliveryId, DeliveryTiming | undefined>();
+  readonly #ranks = new RanksInUse();
 
   get isEmpty(): boolean {
     return this.#lines.size === 0;
@@ -32,13 +31,12 @@ export class UnrecordedAttempts {
   }
 
   add({ delivery, timing }: DueDelivery): void {
-    if (isRanked(timing)) this.#timings.set(delivery.id, timing);
+    if (timing) this.#ranks.add(timing);
     this.#lines.set(delivery.id, delivery.orderKey);
   }
 
   remove({ delivery, timing }: DueDelivery): void {
-    if (timing) this.#timings.delete(delivery.id);
-    this.#lines.delete(delivery.id);
+    if (this.#lines.delete(delivery.id) && timing) this.#ranks.remove(timing);
   }
 
   /**
@@ -46,7 +44,7 @@ export class UnrecordedAttempts {
    * A newer event also waits for an older one with its key, which could otherwise arrive after it.
    */
   readonly isFree = ({ delivery: { orderKey }, timing }: DueDelivery): boolean => {
-    if (timing) for (const busy of this.#timings.values()) if (couldOvertake(timing, busy)) return false;
+    if (timing && !this.#ranks.allows(timing)) return false;
     if (orderKey === null) return true;
     for (const busyLine of this.#lines.values()) if (mustWaitFor(orderKey, busyLine)) return false;
     return true;

@@ -14,6 +14,8 @@ export interface Ranking {
 export interface DeliveryTiming {
   debounce?: Ranking;
   stale?: Ranking;
+  /** The debounce has `maxSeconds`. To keep that promise, a higher version in a later burst does not make this stale. */
+  bounded?: true;
   unauthenticated?: true;
   /** The route's limit at the time. It counts only once the route has been deleted. */
   maxAgeSeconds?: number;
@@ -36,13 +38,17 @@ export function isRanked(timing: DeliveryTiming | undefined): boolean {
   return timing?.debounce !== undefined || timing?.stale !== undefined;
 }
 
-/** Whether sending both at once could let the lower rank arrive last. */
-export function couldOvertake(a: DeliveryTiming | undefined, b: DeliveryTiming | undefined): boolean {
-  return areRivals(a?.debounce, b?.debounce) || areRivals(a?.stale, b?.stale);
+export function rankingsOf({ debounce, stale }: DeliveryTiming): Ranking[] {
+  return [debounce, stale].filter((ranking) => ranking !== undefined);
 }
 
-function areRivals(a: Ranking | undefined, b: Ranking | undefined): boolean {
-  return a !== undefined && a.key === b?.key && a.rank !== b.rank;
+/**
+ * The latest time to which a wait may be lengthened, by stale events or to fill a batch. It is half the maximum age,
+ * which leaves the other half for the queue and for retries. Infinite without a maximum age.
+ */
+export function latestWaitOf(eventId: EventId, timing: DeliveryTiming | undefined): number {
+  const seconds = timing?.maxAgeSeconds ?? timing?.defaultMaxAgeSeconds;
+  return seconds === undefined ? Number.POSITIVE_INFINITY : timeOfId(eventId) + Math.round((seconds * SECOND_MS) / 2);
 }
 
 /** The last time at which an attempt may start, or infinity. `route` is undefined once it has been deleted. */

@@ -1,11 +1,11 @@
 import type { Fence } from "../../../../coordination/partition.ts";
 import { type Delivery, isOpen, type Skip } from "../../../../model/delivery.ts";
-import { type DeliveryTiming, timingOf } from "../../../../model/timing/delivery-timing.ts";
+import { type DeliveryTiming, rankingsOf, timingOf } from "../../../../model/timing/delivery-timing.ts";
 import { isHigher } from "../../../../model/timing/version.ts";
 import { batch, ROW_BYTES } from "../../../query.ts";
 import { DeliveryChanges } from "../delivery-changes.ts";
 import { checkFences } from "../fence.ts";
-import { rankingsOf, TimingKeys } from "./timing-keys.ts";
+import { TimingKeys } from "./timing-keys.ts";
 
 export interface StartRequest extends Pick<Delivery, "id" | "destinationId" | "cycle"> {
   now: number;
@@ -67,7 +67,7 @@ function skipAtStart(keys: TimingKeys, { eventId, status }: Delivery, timing: De
   const stale = keys.outranked(eventId, timing, "stale");
   const superseded = keys.outranked(eventId, timing, "debounce");
   // The last event of an ended burst keeps its first attempt against later bursts, until one of those has started.
-  const onlyLaterBursts = superseded && (!stale || stale.supersededBy === superseded.supersededBy);
+  const onlyLaterBursts = superseded && (!stale || (timing.bounded && stale.supersededBy === superseded.supersededBy));
   const isOvertaken = rankingsOf(timing).some((ranking) =>
     keys.above(ranking, timing).some(({ startedRank }) => isHigher(startedRank, ranking.rank)),
   );

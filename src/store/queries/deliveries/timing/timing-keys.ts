@@ -1,6 +1,6 @@
 import type { Delivery, Skip } from "../../../../model/delivery.ts";
 import type { DeliveryId, EventId } from "../../../../model/ids.ts";
-import type { DeliveryTiming, Ranking } from "../../../../model/timing/delivery-timing.ts";
+import { type DeliveryTiming, type Ranking, rankingsOf } from "../../../../model/timing/delivery-timing.ts";
 import { isHigher } from "../../../../model/timing/version.ts";
 import { distinct } from "../../../../runtime/collections.ts";
 import type { TimingKey } from "../../../schema.ts";
@@ -99,10 +99,6 @@ export async function forgetKeys(session: Session, forgotten: ForgottenKeys[]): 
   }
   await keys.save(session);
   if (held.length > 0) await session.db.deleteFrom("timingKeys").where("id", "in", session.list(held)).execute();
-}
-
-export function rankingsOf({ debounce, stale }: DeliveryTiming): Ranking[] {
-  return [debounce, stale].filter((ranking) => ranking !== undefined);
 }
 
 function rowIdOf(key: string, unauthenticated: boolean | undefined): string {

@@ -5,6 +5,6 @@ export type SkipReason = (typeof SKIP_REASONS)[number];
 export const SKIP_REASON_TEXTS: Record<SkipReason, string> = {
   superseded: "Superseded: the route's debounce chose another event with the same key.",
   stale: "Stale: an event with the same key and a higher version was routed.",
-  expired: "Expired: the event passed its maximum age before it could be delivered.",
+  expired: "Expired: the event passed its maximum age, after which no attempt starts.",
   dropped: "Dropped: the route's transform returned null.",
 };

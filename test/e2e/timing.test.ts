@@ -76,6 +76,40 @@ test("with both rules the highest version wins, and a stale event restarts the q
   await expect.poll(() => route.fates(...ids)).toEqual(["superseded", "delivered", "stale"]);
 });
 
+test("without maxSeconds, a higher version also outdates the last event of an ended burst", async () => {
+  const { api, clock } = shared();
+  const route = await timedRoute(api, { debounce: DEBOUNCE, skipStale: SKIP_STALE }, { maxConcurrency: 1 });
+  const held = holdRequests();
+  route.receiver.respond = held.respond;
+  const busy = await route.send({});
+  await route.receiver.received(1);
+  const ids: string[] = [];
+  for (const v of [1, 1, 2]) {
+    if (ids.length > 0) clock.advance(10_000);
+    ids.push(await route.send({ id: 1, v }));
+  }
+  route.receiver.respond = () => 200;
+  held.release();
+  await expect.poll(() => route.fates(...ids)).toEqual(["stale", "stale", "queued"]);
+  clock.advance(10_000);
+  await api.delivery(ids[2], "delivered");
+  expect(route.arrived()).toEqual([busy, ids[2]]);
+});
+
+test("stale events do not hold the highest version until it expires", async () => {
+  const { api, clock } = shared();
+  const route = await timedRoute(api, { debounce: DEBOUNCE, skipStale: SKIP_STALE, maxAgeSeconds: 24 });
+  const dueAt = new Date(clock.now() + 12_000).toISOString();
+  const highest = await route.send({ id: 1, v: 9 });
+  for (const ms of [9000, 2000]) {
+    clock.advance(ms);
+    await route.send({ id: 1, v: 1 });
+  }
+  expect((await route.deliveryOf(highest)).nextAttemptAt).toBe(dueAt);
+  clock.advance(1000);
+  await api.delivery(highest, "delivered");
+});
+
 test("skipStale stops a late event and a retry, frees their FIFO line, and sends equal or missing versions", async () => {
   const { api } = shared();
   const route = await timedRoute(api, { skipStale: SKIP_STALE }, { ordering: "fifo" });

@@ -85,6 +85,7 @@ export function planTiming(
     const rank = versions.length === 1 ? versionOf(versions[0]) : undefined;
     if (key && rank) timing.stale = { key, rank };
   }
+  if (timing.debounce && timing.stale && debounce?.maxSeconds !== undefined) timing.bounded = true;
   if (!passedVerification(verificationState)) timing.unauthenticated = true;
   return {
     timing,

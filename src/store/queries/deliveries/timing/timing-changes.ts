@@ -1,6 +1,6 @@
 import { type Delivery, isSettled, type Skip } from "../../../../model/delivery.ts";
 import { type DeliveryId, timeOfId } from "../../../../model/ids.ts";
-import { type DeliveryTiming, type Ranking, timingOf } from "../../../../model/timing/delivery-timing.ts";
+import { type DeliveryTiming, latestWaitOf, type Ranking, timingOf } from "../../../../model/timing/delivery-timing.ts";
 import type { TimingPlan } from "../../../../model/timing/rule.ts";
 import { isHigher } from "../../../../model/timing/version.ts";
 import { distinct } from "../../../../runtime/collections.ts";
@@ -113,7 +113,7 @@ class Contest {
   #winStale(delivery: Delivery, ranking: Ranking, timing: DeliveryTiming, plan: TimingPlan): void {
     for (const row of this.#keys.below(ranking, timing)) {
       if (row.deliveryId === delivery.id || !isHigher(ranking.rank, row.rank)) continue;
-      if (!this.#sharesDebounce(row.deliveryId, timing) || !this.#isReleased(row.deliveryId, plan))
+      if (!this.#sharesBoundedDebounce(row.deliveryId, timing) || !this.#isReleased(row.deliveryId, plan))
         this.#skipHolder(row, { skipReason: "stale", supersededBy: delivery.eventId });
     }
     this.#keys.take(ranking, timing, delivery);
@@ -124,9 +124,11 @@ class Contest {
     const now = this.#now;
     const row = this.#keys.own(ranking, timing);
     if (!row || !this.#isInBurst(row) || !isHigher(ranking.rank, row.rank)) return;
-    const closesAt = Math.min(now + quietMs, Math.min(row.openedAt as number, now) + maxWaitMs);
-    this.#keys.put({ ...row, closesAt });
     const holder = this.#deliveries.get(row.deliveryId) as Delivery;
+    // If stale events held the winner until it expired, nothing of the burst would be sent.
+    const latest = Math.max(row.closesAt as number, latestWaitOf(holder.eventId, timingOf(holder)));
+    const closesAt = Math.min(now + quietMs, Math.min(row.openedAt as number, now) + maxWaitMs, latest);
+    this.#keys.put({ ...row, closesAt });
     if (closesAt > (holder.notBefore ?? 0)) this.#changes.holdUntil(holder, closesAt, now);
   }
 
@@ -148,8 +150,9 @@ class Contest {
     return delivery?.status === "queued" && !paused && !timingOf(delivery)?.forced;
   }
 
-  #sharesDebounce(id: DeliveryId, { debounce }: DeliveryTiming): boolean {
-    return debounce !== undefined && timingOf(this.#deliveries.get(id) ?? {})?.debounce?.key === debounce.key;
+  #sharesBoundedDebounce(id: DeliveryId, { debounce }: DeliveryTiming): boolean {
+    const other = timingOf(this.#deliveries.get(id) ?? {});
+    return other?.bounded === true && other.debounce?.key === debounce?.key;
   }
 
   /** False if the holder was settled already. */

@@ -3,6 +3,7 @@ import { describeFailure, EgressFailure, EgressRefusal, type TlsOptions } from "
 import { BLOCKED, UNREACHABLE } from "../../model/outcome.ts";
 import type { SendResult, SinkEgress } from "../sink.ts";
 import { type BrokerClient, type BrokerProtocol, BrokerRefusal, type Member, type Wire } from "./protocol.ts";
+import { ReadAllowance } from "./read-allowance.ts";
 
 const KEEP_ALIVE_MS = 30_000;
 const GOODBYE_MS = 1000;
@@ -13,6 +14,7 @@ const DROPPED = new Set(["ECONNRESET", "EPIPE"]);
 export class Connection implements Wire {
   /** Resolves with the cause once the connection has ended. */
   readonly ended: Promise<unknown>;
+  readonly allowance = new ReadAllowance();
   readonly #egress: SinkEgress;
   readonly #protocol: BrokerProtocol;
   readonly #member: Member;
@@ -91,6 +93,7 @@ export class Connection implements Wire {
   #adopt(socket: Socket, tls: TlsOptions | undefined): Socket {
     this.#socket = socket;
     this.#tls = tls;
+    this.allowance.enforce(socket, () => this.end(new EgressFailure("the broker sent more than its answers can need")));
     socket.on("error", (error) => {
       this.#socketError ??= error;
     });

@@ -1,6 +1,6 @@
 // The contract between the publisher, which all brokers share, and the code that speaks one broker's protocol.
 import type { Socket } from "node:net";
-import type { TlsOptions } from "../../egress/index.ts";
+import { EgressFailure, type TlsOptions } from "../../egress/index.ts";
 import { BLOCKED, type Outcome } from "../../model/outcome.ts";
 import { MISCONFIGURED } from "../results.ts";
 import type { Message, SendResult } from "../sink.ts";
@@ -33,6 +33,8 @@ export interface Wire {
 export interface BrokerClient {
   /** No broker of this kind can be set to refuse a body of this size. The default is 0. */
   safeBodyBytes?: number;
+  /** The broker may answer with the whole message. */
+  returnsMessages?: true;
   /** Writes the message at once, and resolves with the broker's answer. A rejection ends the connection. */
   publish(message: Message): Promise<SendResult>;
   /** Asks the broker for its limit, before a body that is larger than any that it has taken. */
@@ -72,6 +74,11 @@ export class SizeRefusal extends Error {
 
 /** The broker did not take the unanswered messages, and `members` now names the server that will. */
 export class Redirect extends Error {}
+
+/** The cause for ending a connection on which the broker has broken its protocol. */
+export function violation(protocolName: string): EgressFailure {
+  return new EgressFailure(`the broker sent something that the ${protocolName} protocol does not allow there`);
+}
 
 const REJECTED: Outcome = { status: "retry", cause: "rejected" };
 const OVERLOADED: Outcome = { status: "retry", cause: "overloaded", receiverFault: true };

@@ -11,6 +11,7 @@ import {
   SizeRefusal,
   tooLarge,
 } from "./protocol.ts";
+import { answerBytesOf } from "./read-allowance.ts";
 
 const IDLE_MS = 60_000;
 const MAX_RESENDS = 3;
@@ -112,9 +113,12 @@ export class Publisher implements Sink {
   async #publish(session: Session, publication: Publication): Promise<void> {
     const { client, connection, unanswered } = session;
     const { message } = publication;
+    const answerBytes = answerBytesOf(message, client.returnsMessages);
     unanswered.add(publication);
+    connection.allowance.expect(answerBytes);
     try {
       const result = await (session.isProbing ? publishWithinLimit(client, message) : client.publish(message));
+      connection.allowance.answered(answerBytes);
       if (!unanswered.delete(publication)) return;
       if (result.outcome.status !== "blocked") session.provenBytes = Math.max(session.provenBytes, message.body.length);
       session.isProbing = false;

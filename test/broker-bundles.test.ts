@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 
-test.each(["ioredis", "@nats-io/nats-core", "amqplib"])("%s loads only with its own sink", (library) => {
+test.each(["@nats-io/nats-core", "amqplib"])("%s loads only with its own sink", (library) => {
   const chunks = readdirSync("dist/cli")
     .filter((name) => /^main\.js$|-[A-Z\d]{8}\.js$/.test(name))
     .map((name) => ({ name, code: readFileSync(`dist/cli/${name}`, "utf8") }));

@@ -5,10 +5,6 @@ import type { SendResult } from "../sink.ts";
 export const BULK_LIMIT = "Redis's proto-max-bulk-len";
 const WANTS_PASSWORD = "Redis wants a password";
 
-export function isErrorReply(error: unknown): error is Error {
-  return error instanceof Error && error.name === "ReplyError";
-}
-
 /** The result of an XADD that Redis refused. Throws if the connection is of no further use. */
 export function resultOfRefusal(reply: string, stream: string): SendResult {
   if (/^ERR Protocol error: invalid bulk length/.test(reply)) throw new SizeRefusal({ setting: BULK_LIMIT });

@@ -1,12 +1,11 @@
 // Appends each message to a Redis stream with XADD.
-import type { Socket } from "node:net";
-import { AbstractConnector, Redis } from "ioredis";
 import { DELIVERED } from "../../model/outcome.ts";
 import { type BrokerClient, failing, headersOf, type Member, Redirect, type Wire } from "../broker/protocol.ts";
 import { Publisher } from "../broker/publisher.ts";
 import { advertisedMember, memberOf, pathOf, tlsOf } from "../broker/url.ts";
 import type { OpenSink, SinkSettings } from "../sink.ts";
-import { BULK_LIMIT, codeOf, isErrorReply, refusalOf, resultOfRefusal } from "./errors.ts";
+import { ErrorReply, RedisClient } from "./client.ts";
+import { BULK_LIMIT, codeOf, refusalOf, resultOfRefusal } from "./errors.ts";
 import { type RedisSettings, SCHEMES, TLS_SCHEME } from "./settings.ts";
 
 /** Redis does not let proto-max-bulk-len be set lower. */
@@ -18,7 +17,7 @@ export const open: OpenSink<RedisSettings> = (settings, { egress }) => {
   const { url, stream, maxLength } = settings;
   const seed = memberOf(url, SCHEMES);
   const tls = tlsOf(settings, TLS_SCHEME);
-  const start = maxLength === null ? [stream, "*"] : [stream, "MAXLEN", "~", maxLength, "*"];
+  const start = maxLength === null ? [stream, "*"] : [stream, "MAXLEN", "~", String(maxLength), "*"];
   let movedTo: Member | undefined;
 
   /** A stream is one key, so one member of a cluster has all of it. Each later connection asks the URL's server again. */
@@ -29,8 +28,7 @@ export const open: OpenSink<RedisSettings> = (settings, { egress }) => {
   }
 
   async function connect(wire: Wire, member: Member): Promise<BrokerClient> {
-    const redis = clientOn(await wire.dial(member, tls), wire);
-    await redis.connect();
+    const redis = new RedisClient(await wire.dial(member, tls), wire);
     await logIn(redis, settings);
     let isRedirected = false;
     return {
@@ -38,10 +36,10 @@ export const open: OpenSink<RedisSettings> = (settings, { egress }) => {
       async publish(message) {
         const fields = [...headersOf(message, RESERVED_FIELDS)].flat();
         try {
-          const id = await redis.call("XADD", [...start, "body", message.body, ...fields]);
-          return ENTRY_ID.test(String(id)) ? { outcome: DELIVERED } : failing("Redis's answer is not an entry's id");
+          const id = await redis.call(["XADD", ...start, "body", message.body, ...fields]);
+          return ENTRY_ID.test(id) ? { outcome: DELIVERED } : failing("Redis's answer is not an entry's id");
         } catch (error) {
-          if (!isErrorReply(error)) throw error;
+          if (!(error instanceof ErrorReply)) throw error;
           const owner = codeOf(error.message) === "MOVED" && advertisedMember(error.message.split(" ")[2], member.host);
           if (!owner) return resultOfRefusal(error.message, stream);
           if (!isRedirected) movedTo = owner;
@@ -51,8 +49,7 @@ export const open: OpenSink<RedisSettings> = (settings, { egress }) => {
       },
       // Redis closes the socket as it refuses a body, so its reply can be lost. Hosted services often forbid CONFIG.
       async maxBodyBytes() {
-        const reply = await redis.call("CONFIG", "GET", "proto-max-bulk-len").catch(ignoreErrorReply);
-        const bytes = Array.isArray(reply) ? Number(reply[1]) : 0;
+        const bytes = await redis.call(["CONFIG", "GET", "proto-max-bulk-len"]).then(Number, () => 0);
         return bytes > 0 ? { bytes, setting: BULK_LIMIT } : undefined;
       },
     };
@@ -61,44 +58,14 @@ export const open: OpenSink<RedisSettings> = (settings, { egress }) => {
   return new Publisher({ name: "Redis", members, connect }, egress, settings.timeoutMs);
 };
 
-/** A client that uses this socket and no other, and sends no command of its own. */
-function clientOn(socket: Socket, wire: Wire): Redis {
-  class GuardedConnector extends AbstractConnector {
-    constructor() {
-      super(0);
-    }
-
-    override async connect(): Promise<Socket> {
-      return socket;
-    }
-  }
-  const redis = new Redis({
-    Connector: GuardedConnector,
-    lazyConnect: true,
-    retryStrategy: null,
-    enableOfflineQueue: false,
-    enableReadyCheck: false,
-    disableClientInfo: true,
-    protocol: 2,
-    // A maintenance notice would make the library connect to the server that the notice names.
-    maintNotifications: "disabled",
-  });
-  return redis.on("error", (error) => wire.end(error));
-}
-
-/** The library's own login carries on after a failed SELECT, and would then write to database 0. */
-async function logIn(redis: Redis, { url, auth }: SinkSettings<RedisSettings>): Promise<void> {
+async function logIn(redis: RedisClient, { url, auth }: SinkSettings<RedisSettings>): Promise<void> {
   const database = Number.parseInt(pathOf(url), 10);
   try {
-    if (auth) await redis.call("AUTH", auth.username ? [auth.username, auth.password] : [auth.password]);
+    if (auth) await redis.call(auth.username ? ["AUTH", auth.username, auth.password] : ["AUTH", auth.password]);
     // Without a login Redis closes the socket on any long command, so a short one asks whether it wants a password.
-    else await redis.call("PING").catch((error) => (codeOf(error.message) === "NOPERM" ? null : Promise.reject(error)));
-    if (database > 0) await redis.call("SELECT", database);
+    else await redis.call(["PING"]).catch((error) => codeOf(error.message) === "NOPERM" || Promise.reject(error));
+    if (database > 0) await redis.call(["SELECT", String(database)]);
   } catch (error) {
-    throw isErrorReply(error) ? refusalOf(error.message) : error;
+    throw error instanceof ErrorReply ? refusalOf(error.message) : error;
   }
-}
-
-function ignoreErrorReply(error: unknown): void {
-  if (!isErrorReply(error)) throw error;
 }

@@ -128,7 +128,8 @@ describe.skipIf(!findRabbit() && !process.env.CI)("RabbitMQ", () => {
     const { source, path, change } = await addRoute({ type: "amqp", url: urlOf(), routingKey: "absent", paused: true });
     await sendInOrder(
       source,
-      times(8, () => ({})),
+      // Together the returns are more than a broker may send unasked.
+      times(8, () => ({ padding: "x".repeat(40_000) })),
     );
     await api.until(path, ({ backlog }) => backlog.queued === 8);
     await change({ paused: false });

@@ -52,13 +52,13 @@ export function handshake(socket: Socket, settings: SinkSettings<AmqpSettings>):
   };
   return new Promise((resolve, reject) => {
     const connection = new Connection(socket);
+    // amqplib reports a broken socket or frame as an event, which would end the process if nothing listened.
+    const model = new Model(connection).on("error", reject);
     connection.open(fields, (error) => {
-      if (!error) return resolve({ model: new Model(connection), frameBytes: connection.frameMax });
+      if (!error) return resolve({ model, frameBytes: connection.frameMax });
       const cause = explain(error.message, refused);
       reject(cause ? new BrokerRefusal(failing(cause)) : error);
     });
-    // amqplib reports a broken socket as an event, which would end the process if nothing listened.
-    connection.on("error", reject);
   });
 }
 

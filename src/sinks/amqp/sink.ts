@@ -1,5 +1,5 @@
 // Publishes persistent messages over AMQP 0-9-1, with publisher confirms.
-import type { Message as AmqpMessage, Options } from "amqplib";
+import type { Options } from "amqplib";
 import { BLOCKED, DELIVERED } from "../../model/outcome.ts";
 import {
   type BrokerClient,
@@ -14,6 +14,7 @@ import {
 import { Publisher } from "../broker/publisher.ts";
 import { memberOf, tlsOf } from "../broker/url.ts";
 import type { Message, OpenSink, SendResult } from "../sink.ts";
+import { Confirms } from "./confirms.ts";
 import { type Handshake, handshake } from "./handshake.ts";
 import { type AmqpSettings, MAX_NAME_BYTES, SCHEMES, TLS_SCHEME } from "./settings.ts";
 
@@ -56,15 +57,15 @@ async function openChannel(
   });
 
   const channel = await model.createConfirmChannel();
-  // The broker confirms an unroutable message too, just after it has returned it.
-  const returnedIds: unknown[] = [];
-  channel.on("error", onClose).on("return", ({ properties }: AmqpMessage) => returnedIds.push(properties.messageId));
+  channel.on("error", onClose);
+  const confirms = new Confirms(channel, wire);
   const unroutable = exchange
     ? `the message is unroutable: no queue is bound to the exchange "${exchange}" for the routing key "${routingKey}"`
     : `the message is unroutable: there is no queue named "${routingKey}"`;
   const maxHeaderBytes = Math.min(frameBytes, MAX_HEADER_TABLE_BYTES) - PROPERTIES_BYTES;
 
   return {
+    returnsMessages: true,
     publish: (message) =>
       new Promise((resolve, reject) => {
         const options = optionsOf(message, maxHeaderBytes);
@@ -72,10 +73,10 @@ async function openChannel(
           const error = `the message's headers are larger than the ${maxHeaderBytes} bytes that AMQP takes`;
           return resolve({ outcome: BLOCKED, error });
         }
+        const sent = confirms.add(message.webhookId);
         channel.publish(exchange, routingKey, message.body, options, (error: Error | null) => {
-          const returnedAt = returnedIds.indexOf(message.webhookId);
-          if (returnedAt >= 0) returnedIds.splice(returnedAt, 1);
-          if (!error) resolve(returnedAt < 0 ? { outcome: DELIVERED } : rejected(unroutable));
+          confirms.delete(sent);
+          if (!error) resolve(sent.isReturned ? rejected(unroutable) : { outcome: DELIVERED });
           else if (error.message !== "message nacked") reject(error);
           else resolve(overloaded("the broker did not take the message (nack): a queue is full or unavailable"));
         });

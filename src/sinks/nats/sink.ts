@@ -133,7 +133,7 @@ function causeOf(error: unknown, auth: NatsSettings["auth"]): unknown {
   }
   if (!(error instanceof ProtocolError)) return error;
   if (/maximum payload/i.test(error.message)) return new SizeRefusal({ setting: PAYLOAD_LIMIT });
-  if (/maximum .*connections/i.test(error.message))
+  if (/maximum (account active )?connections/i.test(error.message))
     return new BrokerRefusal(overloaded("NATS has reached its limit of connections"));
   return error;
 }

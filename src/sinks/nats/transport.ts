@@ -1,10 +1,12 @@
 // The NATS client's own transport dials by itself, past the egress guard. This one uses a socket that it is given. The
-// hook for it is internal to the client, so package.json pins the client's version.
+// hooks used here are internal to the client, so package.json pins the client's version.
 import type { Socket } from "node:net";
 import {
   type ConnectionOptions,
   type NatsConnection,
   NatsConnectionImpl,
+  Parser,
+  type ProtocolHandler,
   setTransportFactory,
   type Transport,
 } from "@nats-io/nats-core/internal";
@@ -20,6 +22,16 @@ export interface Greeted {
 
 /** The client has one transport factory for the whole process, so each connection's socket travels in its options. */
 type Options = ConnectionOptions & { greeted: Greeted };
+
+// When the client's parser throws, the client prints the server's bytes, which may quote a payload or a credential.
+const { parse } = Parser.prototype;
+Parser.prototype.parse = function (this: Parser, bytes: Uint8Array): void {
+  try {
+    parse.call(this, bytes);
+  } catch {
+    (this.dispatcher as ProtocolHandler).transport.disconnect();
+  }
+};
 
 export function connectOver(greeted: Greeted, login: ConnectionOptions): Promise<NatsConnection> {
   setTransportFactory({ factory: () => new SocketTransport() });

@@ -39,6 +39,8 @@ export interface Session {
    * backlog, it could otherwise choose to read and sort the whole backlog for each page.
    */
   keepToIndexOrder(): void;
+  /** A value that changes whenever the database may have gone back in time, as in a failover. */
+  serverId(): Promise<string>;
   /**
    * Asks that what this transaction deletes be overwritten on disk, where the database can do that. With `now`, the
    * query resolves only afterwards. Use `soon` in a transaction that senders wait for.

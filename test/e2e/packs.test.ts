@@ -170,6 +170,7 @@ test("a pack that was prepared before an erasure does not bring the request back
 
   await packAll(gateway.settings, clock);
   const fromPack = await packs.preparePacking(workspace.id, ids[1], ids[2]);
+  expect(await packs.commit({ ...fromPack, serverId: "before a failover" })).toBe(false);
   await api.delete(`/events/${ids[1]}`);
   expect(await packs.commit(fromPack)).toBe(false);
   expect((await packedRequests(gateway.settings)).map(({ id }) => id)).toEqual([ids[2]]);

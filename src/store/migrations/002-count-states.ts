@@ -19,19 +19,25 @@ const DELIVERY_CONDITIONS = {
   blockedNow: "status = 'blocked'",
 };
 
+/** Senders get no answer during the upgrade, so the large table is read only once, into sums by the minute. */
 function recount(from: string, owner: string, conditions: Record<string, string>): string[] {
   const columns = Object.keys(conditions).map((name) => `"${name}"`);
-  const sums = Object.values(conditions).map((condition) => `sum(case when ${condition} then 1 else 0 end)`);
+  const sums = Object.entries(conditions).map(
+    ([name, test]) => `sum(case when ${test} then 1 else 0 end) as "${name}"`,
+  );
   const into = (ownerId: string, span: string, sizeMs: number, where: string): string =>
     `insert into stats ("ownerId", span, "startsAt", ${WORK_COLUMNS}, ${columns.join()})
-      select ${ownerId}, '${span}', "receivedAt" - "receivedAt" % ${sizeMs}, ${NO_WORK}, ${sums.join()}
-      from ${from} where ${where} group by 1, 3
+      select ${ownerId}, '${span}', at - at % ${sizeMs}, ${NO_WORK}, ${columns.map((name) => `sum(${name})`).join()}
+      from "byMinute" where ${where} group by 1, 3
       on conflict ("ownerId", span, "startsAt") do update set ${columns.map((name) => `${name} = excluded.${name}`).join()}`;
-  const hasMinutes = `"receivedAt" >= (select min("startsAt") - 3600000 from stats where span = 'minute')`;
+  const hasMinutes = `at >= (select min("startsAt") - 3600000 from stats where span = 'minute')`;
   return [
-    into(owner, "hour", 3_600_000, "1 = 1"),
-    into('events."workspaceId"', "hour", 3_600_000, "1 = 1"),
-    into('events."workspaceId"', "minute", 60_000, hasMinutes),
+    `create table "byMinute" as select ${owner} as owner, "receivedAt" - "receivedAt" % 60000 as at,
+      min(events."workspaceId") as workspace, ${sums.join()} from ${from} group by 1, 2`,
+    into("owner", "hour", 3_600_000, "1 = 1"),
+    into("workspace", "hour", 3_600_000, "1 = 1"),
+    into("workspace", "minute", 60_000, hasMinutes),
+    'drop table "byMinute"',
   ];
 }
 

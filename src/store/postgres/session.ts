@@ -12,7 +12,7 @@ import {
 } from "kysely";
 import { PRIMARY_KEYS, type Schema, type Table } from "../schema.ts";
 import type { Session } from "../session.ts";
-import type { Transaction } from "./transaction.ts";
+import { SERVER_ID, type Transaction } from "./transaction.ts";
 import { encodeArray, encodeTexts, withoutNul } from "./values.ts";
 
 type Row = Record<string, unknown>;
@@ -92,6 +92,10 @@ export class PostgresSession implements Session {
 
   keepToIndexOrder(): void {
     this.#transaction.send("set local enable_sort = off");
+  }
+
+  async serverId(): Promise<string> {
+    return (await this.#transaction.query<{ id: string }>(`select ${SERVER_ID} as id`)).rows[0]?.id as string;
   }
 
   /** PostgreSQL cannot overwrite deleted rows. They stay in its files until vacuum reuses the space. */

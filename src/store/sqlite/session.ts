@@ -115,6 +115,11 @@ export class SqliteSession implements Session {
   /** SQLite's planner prefers index order by itself. */
   keepToIndexOrder(): void {}
 
+  /** The file cannot be replaced while it is open. */
+  async serverId(): Promise<string> {
+    return "";
+  }
+
   scrubDeletions(when: ScrubUrgency): void {
     if (this.#scrubbing !== "now") this.#scrubbing = when;
   }

@@ -17,12 +17,14 @@ export const commitChange = write(async (session, change: PackChange): Promise<b
   const { db } = session;
   const looseIds = change.loose.map(({ id }) => id);
   await session.lock("meta", [PACKING_LOCK]);
-  const [replaced, fits, contexts] = await Promise.all([
+  const [serverId, replaced, fits, contexts] = await Promise.all([
+    session.serverId(),
     session.get("packs", change.replacedIds, ["id"]),
     overlapsNoOtherPack(session, change),
     lockLoose(session, looseIds),
   ]);
-  const isUnchanged = change.loose.every(({ id, context }) => contexts.get(id) === context);
+  const isUnchanged =
+    serverId === change.serverId && change.loose.every(({ id, context }) => contexts.get(id) === context);
   if (!fits || !isUnchanged || replaced.size < change.replacedIds.length) return false;
 
   if (change.scrubs) session.scrubDeletions("soon");

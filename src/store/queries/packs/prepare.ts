@@ -14,6 +14,8 @@ export type SealedParts = Pick<StoredRequest, "id" | "context" | "credentials">;
 
 export interface PackChange {
   workspaceId: WorkspaceId;
+  /** A failover can bring back an event that the snapshot showed as removed, and whose request the packs leave out. */
+  serverId: string;
   replacedIds: string[];
   packs: Pack[];
   /** The loose requests that the packs take in. A re-verify that masks more of a request also changes its context. */
@@ -97,7 +99,15 @@ export const prepareResealing = scan(async (session, packId: string, parts: Seal
   const resealed = new Map(parts.map((part) => [part.id, part]));
   const requests = (await liveRequests(session, summary)).map((one) => ({ ...one, ...resealed.get(one.id) }));
   const packs = requests.length > 0 ? [await encodePack(summary.workspaceId, requests)] : [];
-  return { workspaceId: summary.workspaceId, replacedIds: [packId], packs, loose: [], removedIds: [], scrubs: true };
+  return {
+    workspaceId: summary.workspaceId,
+    serverId: await session.serverId(),
+    replacedIds: [packId],
+    packs,
+    loose: [],
+    removedIds: [],
+    scrubs: true,
+  };
 });
 
 /** The change that puts these requests in the place of those packs, together with any small packs just before them. */
@@ -129,7 +139,15 @@ async function replace(
 
   const packs: Pack[] = [];
   for (const group of split(requests, rawBytesOf)) packs.push(await encodePack(workspaceId, group));
-  return { workspaceId, replacedIds, packs, loose: [], removedIds: [], scrubs: false };
+  return {
+    workspaceId,
+    serverId: await session.serverId(),
+    replacedIds,
+    packs,
+    loose: [],
+    removedIds: [],
+    scrubs: false,
+  };
 }
 
 /**

@@ -7,12 +7,13 @@ import { skippedReporter } from "./test/support/skipped-reporter.ts";
 const hasPostgres = canStartPostgres() || Boolean(process.env[GIVEN_URL_VARIABLE]);
 
 const SLOW = ["test/browser/**/*.test.ts", "test/chaos/short-run.test.ts"];
+const SERVICES = ["test/services/**/*.test.ts", "test/process/**/*.test.ts"];
 
 /** `npm test` runs this project, and `npm run test:full` runs the others. */
 const sqlite = {
   name: "sqlite",
   include: ["src/**/*.test.ts", "web/**/*.test.ts", "test/**/*.test.ts"],
-  exclude: ["test/cluster/**", "test/services/**", ...SLOW],
+  exclude: ["test/cluster/**", ...SERVICES, ...SLOW],
   provide: { isQuickRun: true },
 };
 const slow = {
@@ -22,8 +23,8 @@ const slow = {
   // test/browser/browser.ts starts and closes a browser for the file that imports it, so each file loads it anew.
   isolate: true,
 };
-/** Tests that start another program, such as a broker or an identity provider, or that take long. */
-const services = { name: "services", include: ["test/services/**/*.test.ts"] };
+/** Tests that start a broker or another server, or that start and kill Hookhold as a process. */
+const services = { name: "services", include: SERVICES };
 const postgres = {
   name: "postgres",
   include: ["test/e2e/**/*.test.ts", "test/cluster/**/*.test.ts"],

@@ -73,7 +73,7 @@ test("a job leaves out later rows, even those whose ids sort earlier, as a node 
   // Both start over, as if they had not had their turn yet, with an end that every id sorts before.
   const anew = `status = 'running', cursor = null, processed = 0, affected = 0`;
   await sqlOn(gateway.settings, `delete from "countedPages"`);
-  await sqlOn(gateway.settings, `update jobs set ${anew}, bound = replace(bound, '"endId":"', '"endId":"z')`);
+  await sqlOn(gateway.settings, `update jobs set ${anew}, bound = replace(bound, '"endId":"0', '"endId":"f')`);
   gateway.services.signals.emit("jobs", "");
   for (const job of jobs) expect(await api.finished(job)).toMatchObject({ total: 2, affected: 2 });
 });

@@ -16,7 +16,9 @@ import { fillWorkspace, inputFor, requestFor } from "../support/workspace-fixtur
 const NEED_SET_UP = ["sources.openSetUp", "sources.showSetUpToken"];
 /** Their answers are read afresh, and the work that they start moves on meanwhile. */
 const READ_AFRESH = /^(jobs|deliveries|events)\.|reverify/;
-const posts = operationList.filter(({ method, name }) => method === "POST" && !NEED_SET_UP.includes(name));
+const posts = operationList.filter(
+  ({ method, name, changesNothing }) => method === "POST" && !changesNothing && !NEED_SET_UP.includes(name),
+);
 const idsIn = (body: any) => body.id ?? body.deliveries.map(({ id }: any) => id);
 
 async function startFilled() {

@@ -84,7 +84,7 @@ test.each(["listen", "adminListen"] as const)("a port in use names the setting: 
   );
 });
 
-const ANY_TEXT_WILL_DO: string[] = ["dataDir"];
+const ANY_TEXT_WILL_DO: string[] = ["dataDir", "oidcClientId", "oidcClientSecret", "oidcScopes", "oidcGroupsClaim"];
 
 test.each(Object.keys(OPTIONS).filter((name) => !ANY_TEXT_WILL_DO.includes(name)))(
   "a wrong %s stops the start, and is named",

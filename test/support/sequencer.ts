@@ -1,7 +1,8 @@
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** Files that start whole processes, or that run one long scenario. */
-const SLOW_FILE = /\/test\/(process\/|cli\/|browser\/|chaos\/short-run|e2e\/(model|provider-traffic|listen)\.)/;
+const SLOW_FILE =
+  /\/test\/(process\/|services\/|cli\/|browser\/|chaos\/short-run|e2e\/(model|provider-traffic|listen)\.)/;
 
 /** Starts slow files first, so that a run does not end with one worker busy and the others idle. */
 export class SlowFilesFirst extends BaseSequencer {

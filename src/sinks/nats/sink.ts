@@ -27,6 +27,7 @@ import {
 import { Publisher } from "../broker/publisher.ts";
 import { advertisedMember, memberOf, tlsOf } from "../broker/url.ts";
 import { readNatsCredentials } from "../nats-credentials.ts";
+import { deduplicationIdOf } from "../replay.ts";
 import type { Message, OpenSink, SendResult } from "../sink.ts";
 import { resultOfAck } from "./ack.ts";
 import { greet } from "./greeting.ts";
@@ -100,10 +101,8 @@ async function publish(connection: NatsConnection, message: Message, settings: N
 
 function natsHeadersOf(message: Message): MsgHdrsImpl {
   const given = headersOf(message, RESERVED_HEADERS);
-  // JetStream drops a message whose id it has seen lately. That is right for a retry, but a replay must arrive again.
-  const replay = given.get("x-relay-replay");
   const headers = new MsgHdrsImpl();
-  headers.headers.set("Nats-Msg-Id", [replay ? `${message.webhookId}.replay-${replay}` : message.webhookId]);
+  headers.headers.set("Nats-Msg-Id", [deduplicationIdOf(message)]);
   // A line break in a value would start another header.
   for (const [name, value] of given) headers.headers.set(name, [value.replace(/[\r\n]/g, encodeURIComponent)]);
   return headers;

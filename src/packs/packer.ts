@@ -90,7 +90,7 @@ export class Packer implements UpkeepLoop {
     const isSmall = change.packs.reduce((sum, { rawBytes }) => sum + rawBytes, 0) < PACK_BYTES / 2;
     const commit = (): Promise<boolean> => packs.commit(change);
     const isCommitted = await (isSmall ? runThenPause(SMALL_PACK_PAUSE_RATIO, commit) : commit());
-    if (isCommitted) this.#backlog.advance(change.loose.length);
+    if (isCommitted) this.#backlog.advance(change.looseIds.length);
     return isCommitted;
   }
 

@@ -1,7 +1,7 @@
 // Splits text into the terms that a pack's Bloom filter holds. Stored filters depend on these rules and on the hash.
+import { isAscii } from "node:buffer";
 import { randomInt } from "node:crypto";
-import { charsetOf, decodeText } from "../formats/charset.ts";
-import type { RequestView } from "../requests/request.ts";
+import { charsetOf, decodeText, UTF8 } from "../formats/charset.ts";
 import { plainText, textOfByteString } from "./request-texts.ts";
 
 const MIN_WORD_BYTES = 3;
@@ -12,12 +12,14 @@ const SCATTER = randomInt(2 ** 32) | 1;
 
 /** Symbols beyond ASCII, and the scripts that put no spaces between words. */
 const NO_LETTERS = /[\x80-\xbf\u2000-\uffff]+/g;
+const ESCAPE_STARTS = [...Buffer.from("%\\&")];
 const SEPARATOR = 0;
 const JOINER = 1;
-/** For each byte of UTF-8: itself if it is part of a word, `JOINER` for the punctuation inside ids, or `SEPARATOR`. */
+/** For each byte of UTF-8: its lower case if it is part of a word, `JOINER` for the punctuation in ids, or `SEPARATOR`. */
 const BYTE_KINDS = Uint8Array.from({ length: 256 }, (_, byte) => {
   const character = String.fromCharCode(byte);
-  if (/[a-z\d\x80-\xff]/.test(character)) return byte;
+  if (byte >= 0x80) return byte;
+  if (/[a-z\d]/i.test(character)) return character.toLowerCase().charCodeAt(0);
   return /[._@-]/.test(character) ? JOINER : SEPARATOR;
 });
 
@@ -26,12 +28,24 @@ export class TermSet {
   readonly hashes: number[] = [];
   #slots = new Int32Array(1024);
 
+  addText(text: string): this {
+    this.#addWords(Buffer.from(plainText(text).toLowerCase().replace(NO_LETTERS, " ")));
+    return this;
+  }
+
+  /** Adds a decompressed body. Most are ASCII, and those with no escapes need not be turned into text first. */
+  addBody(bytes: Buffer, contentType: string): void {
+    const charset = charsetOf(bytes, contentType);
+    if (charset === UTF8 && isAscii(bytes) && !ESCAPE_STARTS.some((byte) => bytes.includes(byte)))
+      this.#addWords(bytes);
+    else this.addText(decodeText(bytes, charset) ?? textOfByteString(bytes.toString("latin1")));
+  }
+
   /**
    * Adds each word, and each pair of words that one joiner connects. The pairs make an address such as
    * "ann.lee@shop.test" rare even where each of its words is common.
    */
-  addText(text: string): this {
-    const bytes = Buffer.from(plainText(text).toLowerCase().replace(NO_LETTERS, " "));
+  #addWords(bytes: Buffer): void {
     const end = bytes.length;
     let joinedTo = 0;
     for (let at = 0; at < end; at++) {
@@ -47,16 +61,6 @@ export class TermSet {
       if (at > start && joinedTo !== 0) this.#add(Math.imul(joinedTo, FNV_PRIME) ^ hash);
       joinedTo = at > start && kind === JOINER ? hash : 0;
     }
-    return this;
-  }
-
-  /** A body that cannot be decompressed within the view's limit adds nothing. */
-  addRequest(request: RequestView): void {
-    this.addText(textOfByteString(`${request.path} ${request.query} ${request.headers.join(" ")}`));
-    const bytes = request.body.length <= request.maxDecodedBytes ? request.inflated() : undefined;
-    if (!bytes) return;
-    const charset = charsetOf(bytes, request.header("content-type") ?? "");
-    this.addText(decodeText(bytes, charset) ?? textOfByteString(bytes.toString("latin1")));
   }
 
   /** Zero marks an empty slot, so that hash is stored as 1. */

@@ -4,14 +4,16 @@
 //
 // The four numbers take 4 bytes each, big-endian. `heads` is a JSON array with a `Head` for each request, in id order,
 // and `bodies` is the bodies end to end. Each is a Brotli stream of its own, because they compress better apart.
+
 import { randomUUID } from "node:crypto";
 import { promisify } from "node:util";
 import { brotliCompress, brotliDecompress, constants, crc32 } from "node:zlib";
 import type { StoredRequest } from "../model/event.ts";
 import { type EventId, timeOfId, type WorkspaceId } from "../model/ids.ts";
-import { viewOf } from "../model/stored-request.ts";
+import { asBuffer, viewOf } from "../model/stored-request.ts";
 import { rfc3339 } from "../runtime/time.ts";
 import { buildFilter } from "../search/bloom-filter.ts";
+import { textOfByteString } from "../search/request-texts.ts";
 import { TermSet } from "../search/terms.ts";
 import { DamagedPackError } from "./errors.ts";
 import type { Pack } from "./schema.ts";
@@ -46,6 +48,8 @@ const MAX_INDEXED_RATIO = 20;
  * many bytes its salt and the whole content are beyond any stray copy.
  */
 const MIN_FILTER_BYTES = 4096;
+
+const MAY_DECLARE_ENCODING = /content-encoding|charset/i;
 
 const compress = promisify(brotliCompress);
 const decompress = promisify(brotliDecompress);
@@ -82,7 +86,7 @@ export async function encodePack(workspaceId: WorkspaceId, requests: StoredReque
 
 /** The bodies of the result are views of one buffer. Throws `DamagedPackError` unless the checksum matches. */
 export async function decodePack(pack: PackSummary, bytes: Uint8Array): Promise<Map<EventId, StoredRequest>> {
-  const content = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const content = asBuffer(bytes);
   if (content.length < HEADER_BYTES || content.readUInt32BE(0) !== crc32(content.subarray(4))) throw damageOf(pack);
   const bodiesAt = HEADER_BYTES + content.readUInt32BE(4);
   const [heads, bodies] = await Promise.all([
@@ -114,9 +118,16 @@ function headOf({ id, method, path, query, headers, clientAddress, handshake, co
 }
 
 function filterOf(requests: StoredRequest[]): Uint8Array {
-  const terms = new TermSet();
-  for (const request of requests)
-    terms.addRequest(viewOf(request, Math.min(MAX_INDEXED_BYTES, (request.body.length + 1) * MAX_INDEXED_RATIO)));
+  // The headers are indexed as the JSON that they are stored in, whose quotes separate words.
+  const heads = requests.map(({ path, query, headers }) => `${path} ${query} ${headers}`);
+  const terms = new TermSet().addText(textOfByteString(heads.join(" ")));
+  for (const request of requests) {
+    const maxBytes = Math.min(MAX_INDEXED_BYTES, (request.body.length + 1) * MAX_INDEXED_RATIO);
+    if (request.body.length > maxBytes) continue;
+    const view = MAY_DECLARE_ENCODING.test(request.headers) ? viewOf(request, maxBytes) : undefined;
+    const bytes = view ? view.inflated() : asBuffer(request.body);
+    if (bytes) terms.addBody(bytes, view?.header("content-type") ?? "");
+  }
   return buildFilter(terms, MIN_FILTER_BYTES);
 }
 

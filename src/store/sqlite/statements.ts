@@ -45,20 +45,20 @@ export class Prepared {
   }
 
   run(parameters: readonly unknown[]): RunResult {
-    return this.#statement.run(this.#ids.encodeAll(parameters));
+    return this.#statement.run(...this.#ids.encodeAll(parameters));
   }
 
   get(parameter: unknown): Row | undefined {
-    const values = this.#statement.get(this.#ids.encodeAll([parameter]));
+    const values = this.#statement.get(...this.#ids.encodeAll([parameter]));
     return values && this.#rowOf(values);
   }
 
   all(parameters: readonly unknown[]): Row[] {
-    return this.#statement.all(this.#ids.encodeAll(parameters)).map((values) => this.#rowOf(values));
+    return this.#statement.all(...this.#ids.encodeAll(parameters)).map((values) => this.#rowOf(values));
   }
 
   *iterate(parameters: readonly unknown[]): IterableIterator<Row> {
-    for (const values of this.#statement.iterate(this.#ids.encodeAll(parameters))) yield this.#rowOf(values);
+    for (const values of this.#statement.iterate(...this.#ids.encodeAll(parameters))) yield this.#rowOf(values);
   }
 
   #rowOf(values: unknown[]): Row {

@@ -15,16 +15,23 @@ export const PACKING_LOCK = "packing";
  */
 export const commitChange = write(async (session, change: PackChange): Promise<boolean> => {
   const { db } = session;
-  const looseIds = change.loose.map(({ id }) => id);
+  const { looseIds, maskable } = change;
   await session.lock("meta", [PACKING_LOCK]);
-  const [serverId, replaced, fits, contexts] = await Promise.all([
+  const [serverId, replaced, fits, looseCount, masked] = await Promise.all([
     session.serverId(),
     session.get("packs", change.replacedIds, ["id"]),
     overlapsNoOtherPack(session, change),
     lockLoose(session, looseIds),
+    session.get(
+      "requests",
+      maskable.map(({ id }) => id),
+      ["context"],
+    ),
   ]);
   const isUnchanged =
-    serverId === change.serverId && change.loose.every(({ id, context }) => contexts.get(id) === context);
+    serverId === change.serverId &&
+    looseCount === looseIds.length &&
+    maskable.every(({ id, context }) => masked.get(id)?.context === context);
   if (!fits || !isUnchanged || replaced.size < change.replacedIds.length) return false;
 
   if (change.scrubs) session.scrubDeletions("soon");
@@ -48,14 +55,14 @@ async function overlapsNoOtherPack(
   return later.every(({ id, firstId }) => replacedIds.includes(id) || firstId > last.lastId);
 }
 
-/** The contexts of these loose requests. A row that another transaction is changing is left out, to rule out deadlocks. */
-async function lockLoose(session: Session, ids: EventId[]): Promise<Map<EventId, string>> {
-  if (ids.length === 0) return new Map();
-  const rows = await session.db
+/** Counts these loose requests. A row that another transaction is changing is left out, to rule out deadlocks. */
+async function lockLoose(session: Session, ids: EventId[]): Promise<number> {
+  if (ids.length === 0) return 0;
+  const locked = session.db
     .selectFrom("requests")
-    .select(["id", "context"])
+    .select("id")
     .where("id", "in", session.list(ids))
-    .$if(session.dialect === "postgres", (query) => query.forUpdate().skipLocked())
-    .execute();
-  return new Map(rows.map(({ id, context }) => [id, context]));
+    .$if(session.dialect === "postgres", (query) => query.forUpdate().skipLocked());
+  const counted = session.db.selectFrom(locked.as("locked")).select(({ fn }) => fn.countAll<number>().as("count"));
+  return (await counted.executeTakeFirstOrThrow()).count;
 }

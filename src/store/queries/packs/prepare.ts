@@ -1,6 +1,6 @@
 // Works out a change of packs from one snapshot, on the thread for long reads. `commit.ts` then applies it.
 import { type SelectQueryBuilder, sql } from "kysely";
-import { DECIDED_OUTCOMES, type StoredRequest } from "../../../model/event.ts";
+import { DECIDED_OUTCOMES, type StoredEvent, type StoredRequest } from "../../../model/event.ts";
 import type { EventId, WorkspaceId } from "../../../model/ids.ts";
 import { takeBytes } from "../../../runtime/collections.ts";
 import { undefinedIfDamaged } from "../../errors.ts";
@@ -18,8 +18,10 @@ export interface PackChange {
   serverId: string;
   replacedIds: string[];
   packs: Pack[];
-  /** The loose requests that the packs take in. A re-verify that masks more of a request also changes its context. */
-  loose: Pick<StoredRequest, "id" | "context">[];
+  /** The loose requests that the packs take in. */
+  looseIds: EventId[];
+  /** Those of them that a re-verify could still mask further, which also changes their context. */
+  maskable: Pick<StoredRequest, "id" | "context">[];
   /** The rows of `removedRequests` that this change settles. */
   removedIds: EventId[];
   /** True if the replaced packs hold something that must be overwritten on disk. */
@@ -58,7 +60,9 @@ export const preparePacking = scan(
     for (const request of loose) requests.set(request.id, request);
 
     const change = await replace(session, workspaceId, spanning ? [spanning] : [], [...requests.values()]);
-    return { ...change, loose: loose.map(({ id, context }) => ({ id, context })), scrubs: spanning !== undefined };
+    const blockedIds = new Set(listed.filter(({ outcome }) => outcome === "blocked").map(({ id }) => id));
+    const maskable = loose.filter(({ id }) => blockedIds.has(id)).map(({ id, context }) => ({ id, context }));
+    return { ...change, looseIds: loose.map(({ id }) => id), maskable, scrubs: spanning !== undefined };
   },
 );
 
@@ -104,7 +108,8 @@ export const prepareResealing = scan(async (session, packId: string, parts: Seal
     serverId: await session.serverId(),
     replacedIds: [packId],
     packs,
-    loose: [],
+    looseIds: [],
+    maskable: [],
     removedIds: [],
     scrubs: true,
   };
@@ -144,7 +149,8 @@ async function replace(
     serverId: await session.serverId(),
     replacedIds,
     packs,
-    loose: [],
+    looseIds: [],
+    maskable: [],
     removedIds: [],
     scrubs: false,
   };
@@ -176,13 +182,13 @@ async function sizesFrom(
   workspaceId: WorkspaceId,
   firstId: EventId,
   lastId: EventId | undefined,
-): Promise<{ id: EventId; sizeBytes: number }[]> {
+): Promise<Pick<StoredEvent, "id" | "sizeBytes" | "outcome">[]> {
   session.keepToIndexOrder();
   const pages = await Promise.all(
     DECIDED_OUTCOMES.map((outcome) =>
       session.db
         .selectFrom("events")
-        .select(["id", "sizeBytes"])
+        .select(["id", "sizeBytes", "outcome"])
         .where("workspaceId", "=", workspaceId)
         .where("outcome", "=", outcome)
         .where("id", ">=", firstId)

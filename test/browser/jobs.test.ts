@@ -66,7 +66,7 @@ describe.each([
     await click("Send 2 events");
     await sees(dialog, "Done: 2 events queued");
     await click("Done");
-    await page.getByText("It missed").waitFor({ state: "detached" });
+    await page.getByText("It missed 2 events").waitFor({ state: "detached" });
     expect(eventIdsOf(await receiver.received(3)).sort()).toEqual([before, ...missed]);
   });
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { runThenPause } from "../runtime/duty-cycle.ts";
 
 /** For each event that comes in, this many may be deleted without a pause, so that retention also works off a backlog. */
 const DELETIONS_PER_CAPTURE = 1.25;
@@ -8,6 +9,8 @@ const MAX_ALLOWANCE = 2000;
 const PAUSE_RATIO = 3;
 const MAX_PAUSE_MS = 1000;
 const COUNT_EVERY_MS = 50;
+/** With no capture for this long, there is no sender to pause for. */
+const IDLE_AFTER_MS = 1000;
 
 /**
  * Shares the writer between retention and live traffic. A duty cycle alone would let a busy gateway outrun retention,
@@ -18,6 +21,7 @@ export class RetentionPace {
   readonly #countCaptured: () => Promise<number>;
   #counted: { total: number; atMs: number } | undefined;
   #allowance = 0;
+  #lastCaptureAtMs = -Infinity;
 
   /** `countCaptured` gives a running total of the events that all nodes have captured. */
   constructor(countCaptured: () => Promise<number>) {
@@ -31,17 +35,28 @@ export class RetentionPace {
     const pauseEndsAtMs = performance.now() + Math.min((performance.now() - startedAtMs) * PAUSE_RATIO, MAX_PAUSE_MS);
     for (await this.#refill(); this.#allowance < eventCount; await this.#refill()) {
       const leftMs = pauseEndsAtMs - performance.now();
-      if (leftMs <= 0) break;
+      if (leftMs <= 0 || this.#isIdle) break;
       await sleep(Math.min(leftMs, COUNT_EVERY_MS));
     }
     this.#allowance = Math.max(this.#allowance - eventCount, 0);
     return result;
   }
 
+  /** Runs a transaction that deletes other rows. It uses no allowance, and always pauses while senders are active. */
+  async runOther<Result>(work: () => Promise<Result>): Promise<Result> {
+    await this.#refill();
+    return runThenPause(this.#isIdle ? 0 : PAUSE_RATIO, work);
+  }
+
+  get #isIdle(): boolean {
+    return performance.now() - this.#lastCaptureAtMs > IDLE_AFTER_MS;
+  }
+
   async #refill(): Promise<void> {
     if (this.#counted && performance.now() - this.#counted.atMs < COUNT_EVERY_MS) return;
     const total = await this.#countCaptured();
     const earned = Math.max(total - (this.#counted?.total ?? total), 0) * DELETIONS_PER_CAPTURE;
+    if (earned > 0) this.#lastCaptureAtMs = performance.now();
     this.#allowance = Math.min(this.#allowance + earned, MAX_ALLOWANCE);
     this.#counted = { total, atMs: performance.now() };
   }

@@ -3,7 +3,6 @@ import type { SourceId, WorkspaceId } from "../model/ids.ts";
 import { BackgroundLoop, type Next } from "../runtime/background-loop.ts";
 import { latestJumpAhead } from "../runtime/clock-jump.ts";
 import { chunks, getOrCreate, groupBy } from "../runtime/collections.ts";
-import { runThenPause } from "../runtime/duty-cycle.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../runtime/time.ts";
 import type { RetentionDeps } from "./dependencies.ts";
 import { EventCleaner } from "./event-cleaner.ts";
@@ -13,8 +12,6 @@ import type { RetentionClock } from "./retention-clock.ts";
 const PASS_EVERY_MS = MINUTE_MS;
 /** Each kind of work gets this many batches in a pass, so that a backlog of one kind or workspace delays no other. */
 const BATCHES_PER_TURN = 40;
-/** After each batch of anything but events, retention pauses for this many times as long, to leave the writer to capture. */
-const WRITE_PAUSE_RATIO = 3;
 /** A sweep reads every dedup key. A longer wait between sweeps lets it delete more keys with each page that it writes. */
 const KEY_SWEEP_EVERY_MS = 4 * HOUR_MS;
 const KEYS_AT_ONCE = 2000;
@@ -81,7 +78,7 @@ export class RetentionCleaner implements UpkeepLoop {
 
   /** Each batch reads the time afresh. If the clock is set back during a pass, the old time makes new rows look old. */
   #expire(batch: (now: number) => Promise<boolean>): Promise<boolean> {
-    return this.#takeTurn(() => runThenPause(WRITE_PAUSE_RATIO, async () => batch(await this.#retentionClock.now())));
+    return this.#takeTurn(() => this.#pace.runOther(async () => batch(await this.#retentionClock.now())));
   }
 
   /** Returns whether the sweep has more to do. */
@@ -109,7 +106,7 @@ export class RetentionCleaner implements UpkeepLoop {
   }
 
   #reclaimSpace(urgent: boolean): Promise<boolean> {
-    return runThenPause(WRITE_PAUSE_RATIO, () => this.#deps.store.retention.reclaimSpace(urgent));
+    return this.#pace.runOther(() => this.#deps.store.retention.reclaimSpace(urgent));
   }
 
   /** The free space outside the database file, or undefined unless the disk is nearly full. */

@@ -1,10 +1,23 @@
 import type { EventId } from "../../../model/ids.ts";
-import { write } from "../../query.ts";
+import { batch } from "../../query.ts";
 import type { Session } from "../../session.ts";
 import { type PackChange, packsFrom } from "./prepare.ts";
 
 /** The id of the `meta` row whose lock lets only one change of packs commit at a time. */
-export const PACKING_LOCK = "packing";
+const PACKING_LOCK = "packing";
+/** About what deleting a pack adds to a commit. */
+const REPLACED_BYTES = 64 * 1024;
+
+/** Changes join the group commit, so that senders do not wait for an extra fsync. */
+export const commitChange = batch(
+  async (session, changes: PackChange[]): Promise<boolean[]> => {
+    const applied: boolean[] = [];
+    for (const change of changes) applied.push(await applyChange(session, change));
+    return applied;
+  },
+  ({ packs, replacedIds }) => packs.reduce((sum, { rawBytes }) => sum + rawBytes, replacedIds.length * REPLACED_BYTES),
+  ({ workspaceId }) => ({ workspaceId, ownerId: PACKING_LOCK }),
+);
 
 /**
  * Applies a change in one transaction, so a request is never in neither place. Returns false, and writes nothing, if
@@ -13,7 +26,7 @@ export const PACKING_LOCK = "packing";
  * A request that was removed meanwhile needs no check if it was already packed: its row in `removedRequests` is not
  * among those that this change settles, so the new pack is rewritten in its turn.
  */
-export const commitChange = write(async (session, change: PackChange): Promise<boolean> => {
+async function applyChange(session: Session, change: PackChange): Promise<boolean> {
   const { db } = session;
   const { looseIds, maskable } = change;
   await session.lock("meta", [PACKING_LOCK]);
@@ -43,7 +56,7 @@ export const commitChange = write(async (session, change: PackChange): Promise<b
   ]);
   await session.insert("packs", change.packs);
   return true;
-});
+}
 
 async function overlapsNoOtherPack(
   session: Session,

@@ -6,7 +6,7 @@ import type { Store } from "../store/store.ts";
 
 /** What retention needs from the rest of the gateway. */
 export interface RetentionDeps {
-  store: Pick<Store, "retention" | "expiry" | "receipts" | "watermarks" | "meta" | "diskUsage">;
+  store: Pick<Store, "retention" | "expiry" | "receipts" | "watermarks" | "meta" | "diskUsage" | "cluster">;
   catalog: Catalog;
   signals: Signals;
   clock: Clock;

@@ -11,6 +11,8 @@ import { rulesOf } from "./rules.ts";
 /** Capture waits for the writer, so a transaction is kept to this many bytes, or 1,000 rows, or one larger event. */
 const BYTES_AT_ONCE = 4 * 1024 * 1024;
 const BYTES_PER_ROW = BYTES_AT_ONCE / 1000;
+/** On PostgreSQL capture does not wait, and a transaction's time goes mostly on its round trips, so it takes more. */
+const POSTGRES_BYTES_AT_ONCE = 3 * BYTES_AT_ONCE;
 const FULL_SWEEP_EVERY_MS = DAY_MS;
 
 /**
@@ -42,13 +44,13 @@ export class EventCleaner {
   }
 
   /** Runs one transaction or reads one page of candidates. Returns false if nothing was left to do. */
-  async step(now: number, maxBytes = BYTES_AT_ONCE): Promise<boolean> {
-    const { catalog } = this.#deps;
+  async step(now: number, maxBytes = Infinity): Promise<boolean> {
+    const { catalog, store } = this.#deps;
     // Another node may just have confirmed a new trigger or a longer retention, which this transaction must respect.
     if (this.#unwritten.length > 0) await catalog.refresh();
     const rules = await this.#rulesAt(now);
     if (this.#unwritten.length > 0) {
-      await this.#write(rules, Math.min(maxBytes, BYTES_AT_ONCE));
+      await this.#write(rules, Math.min(maxBytes, store.cluster ? POSTGRES_BYTES_AT_ONCE : BYTES_AT_ONCE));
       return true;
     }
     const startedAtMs = performance.now();

@@ -7,8 +7,7 @@ import { HOUR_MS } from "../../../runtime/time.ts";
 import { batch, ROW_BYTES } from "../../query.ts";
 import type { CapturedResponse } from "../../schema.ts";
 import type { Session } from "../../session.ts";
-import { DeliveryChanges } from "./delivery-changes.ts";
-import { checkFences } from "./fence.ts";
+import { lockLaneDeliveries } from "./lane-deliveries.ts";
 
 export interface FencedResult extends AttemptResult {
   /** The fencing token of the lease under which the attempt was made. */
@@ -24,21 +23,8 @@ const RESPONSE_KEPT_MS = 72 * HOUR_MS;
  */
 export const record = batch(
   async (session, results: FencedResult[]): Promise<boolean[]> => {
-    // The three statements run in this order, and on PostgreSQL they share a round trip.
-    const [changes, deliveries, isLatest] = await Promise.all([
-      DeliveryChanges.begin(
-        session,
-        results.map(({ destinationId }) => destinationId),
-      ),
-      session.get(
-        "deliveries",
-        results.map(({ attempt }) => attempt.deliveryId),
-      ),
-      checkFences(
-        session,
-        results.map(({ fence }) => fence),
-      ),
-    ]);
+    const ids = results.map(({ attempt }) => attempt.deliveryId);
+    const [changes, deliveries, isLatest] = await lockLaneDeliveries(session, ids, results);
     const erased = await erasedAmong(session, results, deliveries);
     const attempts: Attempt[] = [];
     const responses: CapturedResponse[] = [];

@@ -1,8 +1,7 @@
 import type { Fence } from "../../../coordination/partition.ts";
 import { type Delivery, isOpen, type Skip } from "../../../model/delivery.ts";
 import { batch, ROW_BYTES } from "../../query.ts";
-import { DeliveryChanges } from "./delivery-changes.ts";
-import { checkFences } from "./fence.ts";
+import { lockLaneDeliveries } from "./lane-deliveries.ts";
 
 export interface SkipRequest extends Pick<Delivery, "id" | "destinationId" | "cycle">, Skip {
   now: number;
@@ -15,20 +14,8 @@ export interface SkipRequest extends Pick<Delivery, "id" | "destinationId" | "cy
  */
 export const skip = batch(
   async (session, requests: SkipRequest[]): Promise<boolean[]> => {
-    const [changes, deliveries, isLatest] = await Promise.all([
-      DeliveryChanges.begin(
-        session,
-        requests.map(({ destinationId }) => destinationId),
-      ),
-      session.get(
-        "deliveries",
-        requests.map(({ id }) => id),
-      ),
-      checkFences(
-        session,
-        requests.map(({ fence }) => fence),
-      ),
-    ]);
+    const ids = requests.map(({ id }) => id);
+    const [changes, deliveries, isLatest] = await lockLaneDeliveries(session, ids, requests);
     const applied = requests.map((request) => {
       const delivery = deliveries.get(request.id);
       if (delivery?.cycle !== request.cycle || !isOpen(delivery.status) || !isLatest(request.fence)) return false;

@@ -3,8 +3,7 @@ import { type Delivery, isOpen, type Skip } from "../../../../model/delivery.ts"
 import { type DeliveryTiming, rankingsOf, timingOf } from "../../../../model/timing/delivery-timing.ts";
 import { isHigher } from "../../../../model/timing/version.ts";
 import { batch, ROW_BYTES } from "../../../query.ts";
-import { DeliveryChanges } from "../delivery-changes.ts";
-import { checkFences } from "../fence.ts";
+import { lockLaneDeliveries } from "../lane-deliveries.ts";
 import { TimingKeys } from "./timing-keys.ts";
 
 export interface StartRequest extends Pick<Delivery, "id" | "destinationId" | "cycle"> {
@@ -19,20 +18,8 @@ export interface StartRequest extends Pick<Delivery, "id" | "destinationId" | "c
  */
 export const startRanked = batch(
   async (session, requests: StartRequest[]): Promise<boolean[]> => {
-    const [changes, deliveries, isLatest] = await Promise.all([
-      DeliveryChanges.begin(
-        session,
-        requests.map(({ destinationId }) => destinationId),
-      ),
-      session.get(
-        "deliveries",
-        requests.map(({ id }) => id),
-      ),
-      checkFences(
-        session,
-        requests.map(({ fence }) => fence),
-      ),
-    ]);
+    const ids = requests.map(({ id }) => id);
+    const [changes, deliveries, isLatest] = await lockLaneDeliveries(session, ids, requests);
     const timings = requests.map(({ id }) => timingOf(deliveries.get(id) ?? {}) ?? {});
     const keys = await TimingKeys.load(session, timings);
     let hasSkips = false;

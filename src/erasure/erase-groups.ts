@@ -54,7 +54,8 @@ export async function eraseGroups(
   await eraseInBatches(deps, [...originals.values(), ...named], { audit, jobId }, erased);
   // From now on, admit stores new duplicates as tombstones. This pass erases those that it admitted in the meantime.
   await eraseDuplicates(deps, originalIds, namedIds, { jobId }, erased);
-  await store.packs.scrub();
+  // Most batches of an erase job select nothing, and truncating the log for each would hold up the writer.
+  if (named.length > 0) await store.packs.scrub();
   return erased;
 }
 
